@@ -12,13 +12,15 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
+from engine.analysis import cost
 from engine.analysis.cohort import Cohort, check_fittable
 from engine.analysis.design import Design, design_for
 from engine.analysis.layers import EffectName, Layer
 from engine.analysis.spec import FitSpec, SpecTask
 from engine.errors import UserError
 from engine.jobs import store
-from engine.jobs.task import Arrays, Batch, Lane, Progress
+from engine.jobs.effort import Effort
+from engine.jobs.task import Arrays, Batch, Progress
 from engine.macau.diagnostics import split_rhat
 from engine.macau.problem import LANES, Problem
 
@@ -27,8 +29,6 @@ CONVERGED_BELOW = 1.1
 MOST_CELLS = 5_000_000
 _DRAWS = 256
 _MOST_CELLS_WITH_DRAWS = 60_000
-# Responses x chains x sweeps: about a default fit of all of GDSC.
-_QUICK_WORK = 300_000 * 32 * 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,11 +164,8 @@ class FitTask(SpecTask):
     def title(self) -> str:
         return f"Fit: {self.subject()}"
 
-    def lane(self) -> Lane:
-        cohort, design = design_for(self.spec)
-        entries = cohort.response.size + cohort.line_features.size + np.count_nonzero(cohort.drug_features)
-        narrow = design.readout() is not None and cohort.drug_features.shape[1] < 5000
-        return "quick" if narrow and entries * self.spec.chains * self.spec.sweeps <= _QUICK_WORK else "long"
+    def effort(self) -> Effort:
+        return Effort(self.spec.chains // LANES, cost.batch_seconds(self.spec))
 
     def batches(self) -> list[Batch]:
         cohort, design = design_for(self.spec)

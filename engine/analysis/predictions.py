@@ -15,7 +15,8 @@ from engine.analysis.interactions import Z_95, FitTask
 from engine.analysis.spec import FitSpec, SpecTask
 from engine.errors import UserError
 from engine.jobs import store
-from engine.jobs.task import Arrays, Batch, Lane, Progress
+from engine.jobs.effort import Effort
+from engine.jobs.task import Arrays, Batch, Progress
 from engine.macau.problem import LANES, Problem
 
 _DRAWS = 128
@@ -31,8 +32,8 @@ class PredictionTask(SpecTask):
     def title(self) -> str:
         return f"Predictions: {self.subject()}"
 
-    def lane(self) -> Lane:
-        return FitTask(spec=self.spec).lane()
+    def effort(self) -> Effort:
+        return FitTask(spec=self.spec).effort()
 
     def batches(self) -> list[Batch]:
         problem, per_lane = _design(self.spec)[1].problem, -(-_DRAWS // self.spec.chains)

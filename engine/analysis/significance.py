@@ -18,13 +18,14 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from engine.analysis import joint_null
+from engine.analysis import cost, joint_null
 from engine.analysis.design import design_for, shuffled_within
 from engine.analysis.interactions import Fit, FitTask, Reporting
 from engine.analysis.layers import EffectName, Layer
 from engine.analysis.spec import SpecTask
 from engine.errors import UserError
 from engine.jobs import store
+from engine.jobs.effort import Effort
 from engine.jobs.task import Arrays, Batch, Progress, Task
 from engine.macau.problem import LANES, Features, Problem
 
@@ -77,6 +78,11 @@ class PermutationTask(SpecTask):
 
     def prerequisites(self) -> list[Task]:
         return [FitTask(spec=self.spec)]
+
+    def effort(self) -> Effort:
+        # The joint model's decoys double its features.
+        refit = cost.batch_seconds(self.spec) * (2 if self.spec.model == "joint" else 1)
+        return Effort(-(-self.permutations // LANES), refit)
 
     def batch_identity(self) -> dict[str, Any]:
         # A longer run starts from the batches of a shorter one.

@@ -1,6 +1,10 @@
 """Asking for a task to be computed in the background."""
 
+from collections.abc import Iterable
+
+from engine import settings
 from engine.jobs import registry, store, table
+from engine.jobs.effort import SHORT_SECONDS, total_seconds
 from engine.jobs.task import Task
 
 _LONGEST_TITLE = 300
@@ -25,3 +29,23 @@ def submit(task: Task, *, link: str = "", awaited: bool = True) -> None:
             awaited=awaited,
         )
     )
+
+
+def expected_seconds(tasks: Iterable[Task]) -> float:
+    """Roughly how long this server needs for the results that are missing, if it does nothing else."""
+    cores = settings.workers()
+    return sum(task.effort().wall_seconds(1 if task.serial else cores) for task in _missing(tasks).values())
+
+
+def starts_by_itself(tasks: Iterable[Task]) -> bool:
+    """Whether the results that are missing are, all together, so little work that a link may ask for it."""
+    return total_seconds(task.effort() for task in _missing(tasks).values()) <= SHORT_SECONDS
+
+
+def _missing(tasks: Iterable[Task]) -> dict[str, Task]:
+    """Those without a result and the prerequisites that they lack, by id."""
+    missing: dict[str, Task] = {}
+    for task in tasks:
+        if not store.has(task):
+            missing |= _missing(task.prerequisites()) | {task.id: task}
+    return missing

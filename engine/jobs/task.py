@@ -4,16 +4,16 @@ import hashlib
 import json
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from engine.jobs.effort import Effort, Lane, lane_for
+
 Arrays = Mapping[str, np.ndarray]
 Progress = Callable[[float], None]
 Batch = Callable[[Progress | None], Arrays]
-# Each lane has its own worker, so a fit that someone waits for never queues behind a long run.
-Lane = Literal["quick", "long", "files"]
 
 
 class Task(BaseModel):
@@ -39,8 +39,12 @@ class Task(BaseModel):
         """The result. `batches` reads from disk at each access, so iterating keeps memory flat."""
         return batches[0]
 
+    def effort(self) -> Effort:
+        """A guess from sizes alone, since pages ask. A task that makes none is taken to be long."""
+        return Effort(batches=1, batch_seconds=600)
+
     def lane(self) -> Lane:
-        return "long"
+        return lane_for([task.effort() for task in (self, *self.prerequisites())])
 
     def prerequisites(self) -> Sequence["Task"]:
         """Tasks whose results `batches` or `combine` read."""

@@ -8,17 +8,20 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import BaseModel, Field
 
+from engine.analysis import cost
 from engine.analysis.cohort import Cohort, check_fittable, select_cohort, select_lines
 from engine.analysis.interactions import FitTask
 from engine.analysis.spec import FitSpec, SpecTask
 from engine.analysis.validation import held_out, scores
 from engine.analysis.validation.folds import LINES_PER_FOLD, SETTINGS, Plan, Setting
-from engine.data.dataset import Dataset
+from engine.data.dataset import PAN_CANCER, Dataset
 from engine.errors import UserError
+from engine.jobs.effort import Effort
 from engine.jobs.task import Arrays, Batch, Progress
 
 BASELINES = ("means", "ridge", "elastic_net", "random_forest", "gradient_boosting")
 _POINTS_KEPT = 1500
+_BASELINE_SECONDS_PER_RESPONSE = 2e-4
 
 
 class FoldOptions(BaseModel):
@@ -46,6 +49,11 @@ class FoldsTask(FoldOptions, SpecTask):
             "folds": self.fold_count(),
             "holdout": self.holdout * (self.setting == 3),
         }
+
+    def effort(self) -> Effort:
+        # Several tissues are fitted both with their means and without.
+        several_tissues = self.spec.fitted().tissue == PAN_CANCER or self.spec.merge
+        return Effort(self.repeats * self.fold_count(), self._fit_seconds() * (2 if several_tissues else 1))
 
     def batches(self) -> list[Batch]:
         check_fittable(self.spec)
@@ -81,6 +89,10 @@ class FoldsTask(FoldOptions, SpecTask):
         }
 
     @abstractmethod
+    def _fit_seconds(self) -> float:
+        """What it takes to predict one fold once."""
+
+    @abstractmethod
     def _predictor(self, repeat: int, index: int) -> held_out.Predictor: ...
 
 
@@ -97,6 +109,9 @@ class ValidationTask(FoldsTask):
         shared = self.model_dump(exclude={"spec", "controls", "folds"})
         return BaselineTask(spec=self.spec.fit_spec(model="tissue"), folds=self.fold_count(), **shared)
 
+    def _fit_seconds(self) -> float:
+        return cost.batch_seconds(self.spec) * (2 if self.controls else 1)
+
     def _predictor(self, repeat: int, index: int) -> held_out.Predictor:
         # Repeats share one screen's chance patterns, which fresh shuffles would not, so only the first has controls.
         return functools.partial(
@@ -107,6 +122,9 @@ class ValidationTask(FoldsTask):
 class BaselineTask(FoldsTask):
     def title(self) -> str:
         return f"Baselines, {SETTINGS[self.setting].lower()}: {self.subject()}"
+
+    def _fit_seconds(self) -> float:
+        return cost.response_count(self.spec) * _BASELINE_SECONDS_PER_RESPONSE
 
     def _predictor(self, repeat: int, index: int) -> held_out.Predictor:
         return functools.partial(_baselines, seed=self.spec.seed)

@@ -11,7 +11,10 @@ from engine.data.importing.options import Options
 from engine.data.importing.report import Report
 from engine.errors import UserError
 from engine.jobs import store
-from engine.jobs.task import Arrays, Batch, Lane, Progress, Task
+from engine.jobs.effort import SHORT_SECONDS, Effort, Lane
+from engine.jobs.task import Arrays, Batch, Progress, Task
+
+_BYTES_PER_SECOND = 20e6
 
 
 class ImportTask(Task):
@@ -24,6 +27,11 @@ class ImportTask(Task):
 
     def title(self) -> str:
         return f"Reading {max(self.files.values(), key=lambda file: file.size).name}"
+
+    def effort(self) -> Effort:
+        # Whoever sent the files has asked for them to be read, so this never counts as long.
+        seconds = 1 + sum(file.size for file in self.files.values()) / _BYTES_PER_SECOND
+        return Effort(1, min(seconds, SHORT_SECONDS))
 
     def lane(self) -> Lane:
         return "files"
