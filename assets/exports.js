@@ -1,7 +1,7 @@
 // Saving a figure: PNG, SVG whose heatmap cells are real rectangles, or a bundle with its numbers.
 (() => {
   const SVG = "http://www.w3.org/2000/svg";
-  const TITLE_HEIGHT = 36;
+  const [MARGIN, LINE_HEIGHT] = [16, 18];
 
   async function loadImage(source) {
     const image = new Image();
@@ -37,7 +37,29 @@
     bitmap.replaceWith(cells);
   }
 
-  async function draw(button, title) {
+  // SVG does not wrap text. A word that is too long for a line is broken too.
+  function wrapped(text, font, width) {
+    const context = Object.assign(new OffscreenCanvas(1, 1).getContext("2d"), { font });
+    const lines = [""];
+    for (const word of text.match(/\S{1,40}\s*/gu) ?? []) {
+      if (context.measureText(lines.at(-1) + word).width > width) lines.push("");
+      lines[lines.length - 1] += word;
+    }
+    return lines;
+  }
+
+  function heading({ title, caption }, family, width) {
+    const lines = [[title, 600, 14], [caption, 400, 12]].flatMap(([text, weight, size]) =>
+      wrapped(text, `${weight} ${size}px ${family}`, width).map((line) => ({ line, weight, size })));
+    return lines.map(({ line, weight, size }, index) => {
+      const place = { x: MARGIN, y: 6 + LINE_HEIGHT * (index + 1) };
+      const text = element("text", { ...place, class: "heading", "font-size": size, "font-weight": weight, "font-family": family });
+      text.textContent = line;
+      return text;
+    });
+  }
+
+  async function draw(button) {
     const plot = button.closest("section").querySelector(".js-plotly-plot");
     if (!plot) return {};
     const [width, height] = [Math.max(plot.clientWidth, 760), plot.clientHeight];
@@ -49,13 +71,14 @@
       // The outline of the selected cell belongs to the page.
       inner.querySelectorAll(".shapelayer path").forEach((outline) => outline.remove());
     }
-    const heading = element("text", { x: 16, y: 24, "font-size": 14, "font-weight": 600, "font-family": plot.layout.font.family });
-    heading.textContent = title;
-    const body = element("g", { transform: `translate(0,${TITLE_HEIGHT})` });
+    // With room to spare, as another program may draw the text in a wider font.
+    const headings = heading(button.dataset, plot.layout.font.family, 0.9 * width - 2 * MARGIN);
+    const top = MARGIN + LINE_HEIGHT * headings.length;
+    const body = element("g", { transform: `translate(0,${top})` });
     body.append(...inner.childNodes);
-    const size = { width, height: height + TITLE_HEIGHT };
+    const size = { width, height: height + top };
     const whole = element("svg", { ...size, viewBox: `0 0 ${size.width} ${size.height}` });
-    whole.append(element("rect", { ...size, fill: "#fff" }), heading, body);
+    whole.append(element("rect", { ...size, fill: "#fff" }), ...headings, body);
     const markup = new XMLSerializer().serializeToString(whole);
     const image = await loadImage(`data:image/svg+xml,${encodeURIComponent(markup)}`);
     const scale = Math.min(3, 16000 / size.height);
@@ -69,11 +92,11 @@
     setTimeout(() => URL.revokeObjectURL(href), 60000);
   }
 
-  macau.actions.saveFigure = async ({ format, name, title }, button) => save((await draw(button, title))[format], `${name}.${format}`);
+  macau.actions.saveFigure = async ({ format, name }, button) => save((await draw(button))[format], `${name}.${format}`);
 
-  macau.actions.saveBundle = async ({ url, name, title }, button) => {
+  macau.actions.saveBundle = async ({ url, name }, button) => {
     const body = new FormData();
-    Object.entries(await draw(button, title)).forEach(([format, blob]) => body.append(format, blob));
+    Object.entries(await draw(button)).forEach(([format, blob]) => body.append(format, blob));
     const response = await fetch(url, { method: "POST", body });
     if (!response.ok) throw new Error(await response.text());
     save(await response.blob(), `${name}.zip`);

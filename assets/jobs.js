@@ -2,13 +2,14 @@
 (() => {
   // Dash kills a background callback when it is triggered again, so requests go one batch at a time.
   const waiting = [];
-  let sentAt = 0;
+  let unanswered;
   const PATIENCE = 20000;
 
   function send() {
-    if (!waiting.length || Date.now() - sentAt < PATIENCE) return;
-    sentAt = Date.now();
-    macau.set("jobs-wanted", waiting.splice(0).map((request) => ({ ...request, sentAt })));
+    if (!waiting.length || unanswered) return;
+    // A server that restarts meanwhile never answers. Drawn again, the page shows what is still to be started.
+    unanswered = setTimeout(() => dash_clientside.macau.jobsQueued({}), PATIENCE);
+    macau.set("jobs-wanted", waiting.splice(0).map((request) => ({ ...request, sentAt: Date.now() })));
   }
 
   macau.actions.startJobs = ({ tasks, link }) => {
@@ -19,9 +20,10 @@
   macau.actions.cancelJobs = ({ jobs }) => macau.set("jobs-unwanted", jobs.split(" "));
 
   dash_clientside.macau.jobsQueued = ({ error }) => {
-    sentAt = 0;
+    clearTimeout(unanswered);
+    unanswered = undefined;
     send();
-    if (!error) return macau.set("redraw", Date.now());
+    if (!error) return macau.redraw();
     macau.toast(error);
     // A page that was waiting for these jobs would otherwise wait for ever.
     for (const button of document.querySelectorAll("[data-automatic]")) {

@@ -3,17 +3,35 @@
   const prefix = () => JSON.parse(document.getElementById("_dash-config").textContent).requests_pathname_prefix;
   macau.address = () => location.pathname.slice(prefix().length) + location.search;
   let requested;
-  // The value that each control was drawn with, to tell a user's change from a redraw.
-  let drawnValues = new Map();
-  // So that a visit to Jobs or Data does not lose the cohort.
-  const lastQueries = new Map();
+  // The options that all pages about a fit share. They are kept here over a visit to Jobs or Data.
+  let sharedQuery = "";
+  // The id of the panel that shows what was just clicked.
+  let revealing;
+
+  const isLoading = () => "loading" in document.body.dataset;
 
   function request() {
     requested = macau.address();
-    document.body.dataset.loading = "";
+    revealing = undefined;
+    // The style sheet takes the old view's links out of use, and on leaving its page, its controls too.
+    document.body.dataset.loading = document.body.dataset.page === location.pathname ? "view" : "page";
     macau.set("address", requested);
-    macau.set("redraw", Date.now());
+    macau.redraw();
   }
+
+  function sharedOptions() {
+    const current = new URLSearchParams(location.search);
+    // While a reply is awaited, the address is ahead of what was drawn.
+    if (isLoading() && current.has("dataset")) {
+      const names = document.getElementById("navigation").dataset.shared.split(" ");
+      sharedQuery = `${new URLSearchParams([...current].filter(([name]) => names.includes(name)))}`;
+    }
+    return new URLSearchParams(sharedQuery);
+  }
+
+  macau.forgetCohort = () => (sharedQuery = "");
+  macau.redraw = () => macau.set("redraw", Math.random());
+  macau.reveal = (clicked) => (revealing = clicked.closest("[data-reveals]")?.dataset.reveals);
 
   macau.go = (href) => {
     const url = new URL(href, location);
@@ -32,12 +50,6 @@
     macau.go(`?${query}`);
   };
 
-  // A number box holds whatever was typed.
-  function clamped(id, value) {
-    const { min, max = Infinity } = dash_component_api.getLayout(id).props;
-    return min === undefined || value === "" || value == null ? value : Math.min(Math.max(Number(value) || 0, min), max);
-  }
-
   addEventListener("popstate", () => macau.address() !== requested && request());
 
   document.addEventListener("click", (event) => {
@@ -46,18 +58,16 @@
     if (!link || !plainClick || link.origin !== location.origin || link.hash || link.target || link.hasAttribute("download")) return;
     event.preventDefault();
     if (link.pathname !== location.pathname) scrollTo(0, 0);
-    for (const { pathname, search } of document.querySelectorAll("#navigation a")) if (search) lastQueries.set(pathname, search);
-    const kept = link.closest("#navigation") && !link.search && lastQueries.get(link.pathname);
-    macau.go(link.href + (kept || ""));
+    const [url, shared] = [new URL(link.href), sharedOptions()];
+    if (link.dataset.keepsCohort) url.search = shared;
+    macau.go(url);
+    macau.reveal(link);
   });
 
   document.addEventListener("submit", (event) => {
     if (event.target.id !== "search") return;
     event.preventDefault();
-    const query = new URLSearchParams(new FormData(event.target));
-    const current = new URLSearchParams(location.search);
-    for (const name of ["dataset", "tissue"]) if (current.has(name)) query.set(name, current.get(name));
-    macau.go(`${prefix()}search?${query}`);
+    macau.go(`${prefix()}search?${new URLSearchParams([...sharedOptions(), ...new FormData(event.target)])}`);
   }, true);
 
   Object.assign(dash_clientside.macau, {
@@ -68,32 +78,27 @@
       request();
     },
 
-    drawn({ asked, address, title }) {
-      if (asked !== requested) return;
+    // Every reply passes through here, so that none is shown under another address or over a later choice.
+    paint({ asked, address, shared, title, parts, resets }, controls) {
+      macau.takeChoices(controls);
+      if (asked !== requested) throw dash_clientside.PreventUpdate;
+      // What was reset stays named while the view is computed.
+      const named = resets.length || isLoading() ? resets : dash_clientside.no_update;
       if (address) history.replaceState(null, "", prefix() + address);
       requested = macau.address();
+      macau.set("address", requested);
+      sharedQuery = shared ?? sharedQuery;
       document.title = title;
+      return [...parts, named, requested];
+    },
+
+    drawn(address) {
+      if (address !== requested) return;
+      document.body.dataset.page = location.pathname;
       delete document.body.dataset.loading;
-    },
-
-    optionChanged() {
-      const { inputs_list: [controls], triggered } = dash_clientside.callback_context;
-      const redrawn = triggered.some(({ prop_id }) => prop_id === "drawn.data");
-      const before = drawnValues;
-      drawnValues = new Map(controls.map(({ id, value }) => [id.option, JSON.stringify(value ?? null)]));
-      const changed = controls.filter(({ id }) => before.has(id.option) && before.get(id.option) !== drawnValues.get(id.option));
-      if (!redrawn) changed.forEach(({ id, value }) => macau.setOptions({ [id.option]: clamped(id, value) }, id.resets.split(" ")));
-    },
-
-    graphClicked() {
-      const clicked = dash_clientside.callback_context.inputs_list[0].find(({ value }) => value);
-      if (!clicked) return;
-      // Cleared, so that a second click on the same point counts too.
-      dash_clientside.set_props(clicked.id, { clickData: null });
-      const [point] = clicked.value.points;
-      const { meta } = document.querySelector(`#panel-${clicked.id.graph.split("/")[1]} .js-plotly-plot`).layout;
-      if (meta?.rows) macau.setOptions({ ...meta.rows[point.y], ...meta.columns[point.x] });
-      else if (typeof point.customdata === "string") macau.go(point.customdata);
+      const panel = document.getElementById(revealing);
+      if (panel) revealing = undefined;
+      requestAnimationFrame(() => panel?.scrollIntoView({ block: "nearest" }));
     },
   });
 })();

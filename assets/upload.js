@@ -90,6 +90,7 @@
     async deleteStored({ name }) {
       await ask("DELETE", `library/${name}`);
       macau.toast(`Deleted ${name}`);
+      macau.forgetCohort();
       macau.setOptions({}, ["delete", "imported"]);
     },
   });

@@ -2,9 +2,10 @@
 
 import functools
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import IO, TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -99,10 +100,17 @@ def write_table(tables: "Sequence[tuple[FitSpec, pd.DataFrame]]", out: Path) -> 
 
 
 def write_text(text: str, out: Path) -> None:
+    with output(out) as file:
+        file.write(text.encode())
+
+
+@contextmanager
+def output(out: Path) -> Iterator[IO[bytes]]:
     if out == Path("-"):
-        sys.stdout.write(text)
+        yield sys.stdout.buffer
     else:
-        out.write_text(text, encoding="utf-8")
+        with out.open("wb") as file:
+            yield file
         report(f"Wrote {out}.")
 
 

@@ -11,10 +11,12 @@ from engine.errors import UserError
 
 
 class _Manifest(BaseModel):
+    version: str
     link: str
     panel: str
     inputs: dict[str, dict[str, Any]]
     results: list[dict[str, Any]]
+    numbers_sha256: str = ""
 
 
 def recompute(
@@ -26,16 +28,18 @@ def recompute(
         bool, typer.Option("--pubmed", help="Allow names to be sent to NCBI for publication counts.")
     ] = False,
 ) -> None:
-    """Compute the numbers of a downloaded bundle again."""
+    """Compute the numbers of a downloaded bundle again, and say whether they are the same."""
     from engine.analysis.literature import LiteratureTask
-    from engine.data import catalogue
     from engine.jobs import registry, store
     from pages.exports import export
+    from pages.router import resolve
 
     recorded = _Manifest.model_validate_json(manifest.read_bytes())
-    for name, inputs in recorded.inputs.items():
-        if catalogue.load(name).fingerprint != inputs.get("sha256"):
-            raise UserError(f"The data set “{name}” here is not the one that the manifest was made from.")
+    for source in resolve(recorded.link)[1].sources():
+        if source.name in recorded.inputs and source.fingerprint != recorded.inputs[source.name].get(
+            "sha256"
+        ):
+            raise UserError(f"“{source.name}” here is not the one that the manifest was made from.")
     tasks = [registry.parse(result) for result in recorded.results]
     if not pubmed and any(isinstance(task, LiteratureTask) and not store.has(task) for task in tasks):
         raise UserError(
@@ -43,4 +47,15 @@ def recompute(
             "Add --pubmed to allow it."
         )
     common.compute(tasks)
-    common.write_text(export(recorded.link, recorded.panel).csv, out)
+    exported = export(recorded.link, recorded.panel)
+    with common.output(out) as file:
+        written = exported.write_csv(file)
+    if not recorded.numbers_sha256:
+        common.report("This manifest has no hash of its numbers, so they could not be compared.")
+    elif written["numbers_sha256"] == recorded.numbers_sha256:
+        common.report("The numbers match the bundle's exactly.")
+    else:
+        raise UserError(
+            f"The numbers differ from the bundle's, which version {recorded.version} made; this is version "
+            f"{written['version']}. Another release or another kind of processor can be the cause."
+        )

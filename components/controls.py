@@ -3,6 +3,7 @@
 `resets` names the options that a change makes stale; "*" is all of them.
 """
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -26,13 +27,17 @@ def select(
     value: str | None = None,
     placeholder: str = "",
     resets: Sequence[str] = (),
+    keeps: Mapping[str, str] | None = None,
     width: int = 180,
 ) -> Component:
-    """With a placeholder, it can be cleared. `value` stands in when the view leaves the choice to the page."""
+    """With a placeholder, it can be cleared. `value` stands in when the view leaves the choice to the page.
+
+    `keeps` are other such choices, which a change writes into the link so that the page does not make them anew.
+    """
     chosen = str(getattr(view, name) or value or "")
     data = _data(options, [chosen])
     return dmc.Select(
-        **_bound(name, resets, chosen or None),
+        **_bound(name, resets, chosen or None, keeps),
         label=label,
         data=data,
         searchable=len(data) > 8,
@@ -62,6 +67,8 @@ def multi_select(
         label=label,
         data=_data(options, chosen),
         searchable=True,
+        # Left unset, the box gets back what was last typed into it.
+        searchValue="",
         hidePickedOptions=True,
         maxValues=most or _OPTIONS_LISTED,
         placeholder="" if chosen else placeholder,
@@ -113,8 +120,23 @@ def more(label: str, controls: Sequence[Component | None], *, in_use: bool = Fal
     return html.Details([html.Summary(label), inner], className="more", open=in_use or None)
 
 
-def _bound(name: str, resets: Sequence[str], value: Any) -> dict[str, Any]:
-    return {"id": {"option": name, "resets": " ".join(resets)}, "value": value}
+def option_of(control: Any) -> str:
+    """The field that a control sets."""
+    bound = control.children[-1] if isinstance(control, html.Div) else control
+    return str(bound.id["option"])
+
+
+def _bound(
+    name: str, resets: Sequence[str], value: Any, keeps: Mapping[str, str] | None = None
+) -> dict[str, Any]:
+    """What assets/choices.js reads."""
+    return {
+        "id": {"option": name},
+        "value": value,
+        "data-drawn": json.dumps(value),
+        "data-resets": " ".join(resets),
+        "data-keeps": json.dumps(keeps or {}),
+    }
 
 
 def _dropdown(width: int | str) -> dict[str, Any]:

@@ -8,12 +8,12 @@ from dash.development.base_component import Component
 from pydantic import BaseModel
 
 from components import controls
+from components.views import MODEL_LABELS, FitView
 from engine.analysis.cohort import FEWEST_CARRIERS, select_lines
 from engine.analysis.spec import FitSpec
 from engine.data import catalogue
 from engine.data.dataset import MUTATIONS, PAN_CANCER, PATHWAYS, TARGETS, Dataset, tissue_label
 
-_SELDOM_USED = ("merge", "mutation", "line_features", "drug_features", "seed", "chains", "sweeps")
 _NAMED_AFTER = {
     "line_features": ("pathway", "effect", "known", "sensitive", "resistant"),
     "drug_features": ("target", "targets", "first", "second"),
@@ -36,8 +36,9 @@ def tissue_control(view: FitSpec, *, resets: tuple[str, ...] = ()) -> Component:
 def model_control(view: FitSpec) -> Component | None:
     if len(view.data().tissues) < 2 and view.model == "tissue":
         return None
-    options = {"tissue": "Each tissue alone", "joint": "Tissues together"}
-    return controls.choice(view, "model", "Model", options, resets=("merge", "mutation", "wild_type", "null"))
+    return controls.choice(
+        view, "model", "Model", MODEL_LABELS, resets=("merge", "mutation", "wild_type", "null")
+    )
 
 
 def cohort_controls(view: FitSpec, *, merging: bool) -> list[Component | None]:
@@ -56,7 +57,7 @@ def cohort_controls(view: FitSpec, *, merging: bool) -> list[Component | None]:
 
 
 def advanced_controls(
-    view: FitSpec, *extra: Component | None, cohort: bool = True, features: bool = True, sampler: bool = True
+    view: FitView, *extra: Component | None, cohort: bool = True, features: bool = True, sampler: bool = True
 ) -> Component:
     """The folded row: cohort, features and sampler, after any of the page's own.
 
@@ -76,12 +77,12 @@ def advanced_controls(
         row.append(controls.select(view, "chains", "Chains", ["16", "32", "64", "128", "256"], width=90))
         row.append(controls.select(view, "sweeps", "Sweeps", ["500", "1000", "2000", "5000"], width=100))
         row.append(controls.number(view, "seed", "Seed", width=90))
-    in_use = any(_is_set(view, name) for name in _SELDOM_USED)
+    in_use = any(control is not None and _is_set(view, controls.option_of(control)) for control in row)
     return controls.more("More options", row, in_use=in_use)
 
 
-def _is_set(view: FitSpec, name: str) -> bool:
-    return bool(getattr(view, name) != FitSpec.model_fields[name].default)
+def _is_set(view: FitView, name: str) -> bool:
+    return bool(getattr(view, name) != type(view).model_fields[name].default)
 
 
 @functools.lru_cache(maxsize=8)

@@ -6,14 +6,13 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import dcc, html
 from dash.development.base_component import Component
-from pydantic import BaseModel
 
 from components.elements import button, labelled
 from components.jobs import job_clock
 from components.links import link
 from components.page import Page
+from components.views import FitView, View
 from engine import settings
-from engine.analysis.spec import FitSpec
 
 PRODUCT = "Macau Explorer"
 _THEME = {
@@ -23,7 +22,7 @@ _THEME = {
     "defaultRadius": "md",
     "respectReducedMotion": True,
 }
-_STORES = ("address", "redraw", "drawn", "jobs-wanted", "jobs-queued", "jobs-unwanted")
+_STORES = ("address", "redraw", "drawing", "drawn", "jobs-wanted", "jobs-queued", "jobs-unwanted")
 
 
 def frame() -> Component:
@@ -46,34 +45,35 @@ def frame() -> Component:
     )
     main = html.Main(
         [
+            html.Div(id="connection", className="notice error", role="status"),
             html.Div(id="heading"),
             html.Div(id="controls", className="controls toolbar"),
+            html.Div(id="resets", className="stack tight", role="status"),
             html.Div(id="content"),
         ],
         id="page",
         tabIndex=-1,
     )
-    shell = html.Div([top, html.Nav(id="navigation", **labelled("Pages")), main], className="shell")
+    shared: dict[str, Any] = {"data-shared": " ".join(FitView.model_fields)}
+    pages = html.Nav(id="navigation", **labelled("Pages"), **shared)
+    shell = html.Div([top, pages, main], className="shell")
     toast = html.Div(id="toast", role="status")
     return dmc.MantineProvider(
         [shell, toast, job_clock(), *map(dcc.Store, _STORES)], theme=_THEME, defaultColorScheme="auto"
     )
 
 
-def navigation(
-    pages: Sequence[Page[Any]], current: Page[Any] | None, view: BaseModel | None
-) -> list[Component]:
-    """Links to the pages, each of which keeps the cohort, model and test in view.
-
-    From a page that has none of these, navigation.js takes the links that were last drawn with them.
-    """
-    spec = view.fit_spec() if isinstance(view, FitSpec) else None
-    permutations = view.model_dump(exclude_defaults=True).get("permutations") if view else None
+def navigation(pages: Sequence[Page[Any]], current: Page[Any] | None, view: View | None) -> list[Component]:
+    """Links to the pages, which keep the cohort, model and test. Between replies, navigation.js keeps them."""
+    shared = view.shared() if isinstance(view, FitView) else None
     sections: dict[str, list[Component]] = {}
     for page in pages:
         if page.section:
-            kept = {"permutations": permutations} if "permutations" in page.view.model_fields else {}
-            href = link(page.path, spec if issubclass(page.view, FitSpec) else None, **kept)
-            marked: dict[str, Any] = {"aria-current": "page" if page is current else "false"}
+            keeps_cohort = issubclass(page.view, FitView)
+            href = link(page.path, shared if keeps_cohort else None)
+            marked: dict[str, Any] = {
+                "aria-current": "page" if page is current else "false",
+                "data-keeps-cohort": "true" if keeps_cohort else "",
+            }
             sections.setdefault(page.section, []).append(html.A(page.title, href=href, **marked))
     return [html.Div([html.Span(title), *links], className="section") for title, links in sections.items()]

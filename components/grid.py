@@ -1,6 +1,7 @@
 """A sortable table."""
 
-from collections.abc import Mapping, Sequence
+import hashlib
+from collections.abc import Mapping
 from typing import Any
 
 import dash_ag_grid as dag
@@ -9,14 +10,18 @@ from dash import html
 from dash.development.base_component import Component
 
 from components.elements import decimals, note
+from components.page import RowLink
 
 ROWS_SHOWN = 500
 _ROWS_IN_SIGHT = 17
 _SCROLLING_HEIGHT = 500
 
 
-def grid(key: str, table: pd.DataFrame, links: Mapping[str, Sequence[str]]) -> Component:
-    shown = table.head(ROWS_SHOWN)
+def grid(
+    key: str, table: pd.DataFrame, links: Mapping[str, RowLink], *, rows: int | None = None
+) -> Component:
+    """`rows` counts them all, if the table holds only the first."""
+    shown, total = table.head(ROWS_SHOWN), rows or len(table)
     cells: dict[str, list[Any]] = {}
     columns = []
     for position, (header, values) in enumerate(shown.items()):
@@ -26,11 +31,11 @@ def grid(key: str, table: pd.DataFrame, links: Mapping[str, Sequence[str]]) -> C
         columns.append(_column(field, str(header), values))
         if header in links:
             columns[-1]["cellRenderer"] = "Link"
-            cells[f"{field}link"] = list(links[str(header)][: len(shown)])
+            cells[f"{field}link"] = list(map(links[str(header)], shown.to_dict("records")))
     scrolls = len(shown) > _ROWS_IN_SIGHT
     drawn = dag.AgGrid(
-        # A grid does not follow a change of layout, so it is replaced.
-        id={"grid": key, "scrolls": scrolls},
+        # A grid keeps its sort, its layout and even its rows when it is given others, so it is replaced.
+        id={"grid": key, "content": hashlib.sha256(repr((columns, cells)).encode()).hexdigest()[:16]},
         rowData=[dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)],
         columnDefs=columns,
         defaultColDef={"wrapHeaderText": True, "autoHeaderHeight": True, "cellDataType": False},
@@ -46,8 +51,8 @@ def grid(key: str, table: pd.DataFrame, links: Mapping[str, Sequence[str]]) -> C
         },
         style={"height": _SCROLLING_HEIGHT if scrolls else "auto"},
     )
-    cut = f"The first {len(shown):,} of {len(table):,} rows. The CSV has them all."
-    return html.Div([drawn, note(cut) if len(table) > len(shown) else None], className="grid")
+    cut = f"The first {len(shown):,} of {total:,} rows. The CSV has them all."
+    return html.Div([drawn, note(cut) if total > len(shown) else None], className="grid")
 
 
 def _column(field: str, header: str, values: pd.Series) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Any
 from dash import ALL, ClientsideFunction, Dash, Input, Output, State, dcc, html, no_update, set_props
 from dash.development.base_component import Component
 
-from components.elements import actions, button, labelled
+from components.elements import actions, button, card, labelled, note
 from engine.errors import UserError
 from engine.jobs import queue, registry, store, table
 from engine.jobs.task import Task
@@ -16,13 +16,27 @@ from engine.jobs.task import Task
 _POLL_MILLISECONDS = 300
 
 
+def waiting_card(tasks: Sequence[Task]) -> Component:
+    """Stands in for a view whose results are missing."""
+    under_way = all((job := table.get(task.id)) and job.active for task in tasks)
+    if under_way or queue.starts_by_itself(tasks):
+        title, text = "Computing", "This is computed once and then kept. It goes on if you leave the page."
+    else:
+        title = "Not computed yet"
+        text = (
+            f"This view would take the server {_duration(queue.expected_seconds(tasks))}, so a link does not "
+            "start it. Once computed it is kept, and it goes on if you leave the page."
+        )
+    return card(title, note(text), job_box(tasks, "Compute it", automatic=True))
+
+
 def job_box(tasks: Sequence[Task], label: str, *, automatic: bool = False) -> Component:
     """A button that starts the tasks, or their progress. The page is redrawn when all are done.
 
-    An automatic box needs no click, unless its job has failed or was cancelled.
+    An automatic box needs no click, unless its work is long, or its job has failed or was cancelled.
     """
     key = secrets.token_hex(6)
-    status, active = _status(tasks, label, automatic)
+    status, active = _status(tasks, label, automatic and queue.starts_by_itself(tasks))
     followed = {"tasks": [registry.dump(task) for task in tasks], "label": label} if active else None
     return html.Div(
         [html.Div(status, id={"job-status": key}), dcc.Store({"job-tasks": key}, data=followed)],
@@ -48,11 +62,7 @@ def progress_bar(share: float, label: str) -> Component:
 
 
 def time_left(seconds: float | None) -> str:
-    if seconds is None:
-        return "starting"
-    if seconds < 90:
-        return f"about {max(round(seconds), 1)} s left"
-    return f"about {round(seconds / 60)} min left" if seconds < 5400 else f"about {seconds / 3600:.1f} h left"
+    return "starting" if seconds is None else f"{_duration(seconds)} left"
 
 
 def register_callbacks(app: Dash) -> None:
@@ -87,6 +97,12 @@ def register_callbacks(app: Dash) -> None:
         set_props("job-tick", {"disabled": True})
         redraw()
         return [no_update] * len(followed)
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"about {max(round(seconds), 1)} s"
+    return f"about {round(seconds / 60)} min" if seconds < 5400 else f"about {seconds / 3600:.1f} h"
 
 
 def _followed_status(box: dict[str, Any]) -> list[Any] | None:

@@ -7,17 +7,13 @@ from typing import Any, Generic
 import pandas as pd
 from dash import Dash
 from dash.development.base_component import Component
-from pydantic import BaseModel, ConfigDict
 
 from components.links import ViewT
+from components.views import About
 
 Figure = dict[str, Any]
-
-
-class View(BaseModel):
-    """The state of a page that is not about a fit. Those that are extend FitSpec."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
+# The link for one row of a table. It is called only for the rows that are shown.
+RowLink = Callable[[Mapping[str, Any]], str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +22,10 @@ class Panel:
 
     table    shown on the page, and downloaded; its headers carry the units
     numbers  downloaded instead of `table`, and built only then; a figure needs one of the two
-    links    column of `table` -> the link for each of its rows
+    rows     how many there are in all, if `table` holds only the first of them
+    links    column of `table` -> the link of a row
+    reveals  the id of the card that a click on a link or on the figure brings into view
+    about    adds to what the view is about, or replaces parts of that
     span     its width, in twelfths of the page
     """
 
@@ -36,7 +35,10 @@ class Panel:
     figure: Figure | None = None
     table: pd.DataFrame | None = None
     numbers: Callable[[], pd.DataFrame] | None = None
-    links: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    rows: int | None = None
+    links: Mapping[str, RowLink] = field(default_factory=dict)
+    reveals: str = ""
+    about: About = field(default_factory=dict)
     footer: Any = None
     span: int = 12
 
@@ -47,7 +49,8 @@ Block = Panel | Component | None
 @dataclass(frozen=True, kw_only=True)
 class Page(Generic[ViewT]):
     """controls   the toolbar; it must not need results, as it stays up while they are computed
-    content    may raise store.Pending, which queues the tasks and waits, or UserError, which is shown
+    content    may raise store.Pending, which queues the tasks and waits, StaleChoice, which resets
+               that choice, or UserError, which is shown
     methods    the paragraph for a paper's methods section
     callbacks  registers any that the page needs beyond the frame's
     """

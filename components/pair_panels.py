@@ -10,11 +10,11 @@ from components.figures.intervals import intervals
 from components.jobs import job_box
 from components.links import link
 from components.page import Block, Panel
+from components.views import FitView
 from engine.analysis.cohort import fittable
 from engine.analysis.interactions import Fit, read_fits
 from engine.analysis.selection import clustered, strongest
 from engine.analysis.similarity import Pairs, pair_similarity, similarity_matrix
-from engine.analysis.spec import FitSpec
 from engine.analysis.tissues import mean_effect
 from engine.jobs.store import Pending
 
@@ -45,11 +45,12 @@ def map_panel(pairs: Pairs, pair: tuple[str, ...], where: str) -> Panel:
         title=f"Similarity of all targets: {where}",
         note=f"Blank cells are pairs that no two drugs can test apart. Click a cell to see its pair below.{cut}",
         figure=figure,
+        reveals="panel-profiles",
         numbers=lambda: shown.add_suffix(" (r)", axis=1).rename_axis("Target").reset_index(),
     )
 
 
-def profiles_panel(view: FitSpec, pairs: Pairs, pair: tuple[str, ...]) -> Panel:
+def profiles_panel(view: FitView, pairs: Pairs, pair: tuple[str, ...]) -> Panel:
     fits, unit = pairs.fits, wording.weight_unit(view)
     series = {target: mean_effect(fits, target) for target in pair}
     summed = sum(rows[["value"]] for rows in series.values())
@@ -69,10 +70,11 @@ def profiles_panel(view: FitSpec, pairs: Pairs, pair: tuple[str, ...]) -> Panel:
         else note("No two of these drugs can test this pair apart, so its similarity is trivial.")
     )
     onward = button_link(
-        "Choose cell lines for this pair", link("stratify", view.fit_spec(), targets=pair), primary=True
+        "Choose cell lines for this pair", link("stratify", view.shared(), targets=pair), primary=True
     )
     return Panel(
         key="profiles",
+        about={"Effect": "Direct", "Pair": " + ".join(pair)},
         title=f"{pair[0]} and {pair[1]}: profiles",
         note="Direct weights with 95% intervals; above zero is sensitive.",
         figure=intervals(series, title=unit),
@@ -86,7 +88,7 @@ def profiles_panel(view: FitSpec, pairs: Pairs, pair: tuple[str, ...]) -> Panel:
     )
 
 
-def tissues_panel(view: FitSpec, pair: tuple[str, ...]) -> Block:
+def tissues_panel(view: FitView, pair: tuple[str, ...]) -> Block:
     if len(view.data().tissues) < 2:
         return None
     title = f"{pair[0]} and {pair[1]}: in every tissue"
@@ -107,6 +109,7 @@ def tissues_panel(view: FitSpec, pair: tuple[str, ...]) -> Block:
     rows.loc["Mean of tissues"] = pair_similarity(fits, *pair)
     return Panel(
         key="tissues",
+        about={"Cohort": "Every tissue", "Pair": " + ".join(pair)},
         title=title,
         note="Functional similarity with 95% intervals, which are wide: it is a correlation over a few pathways.",
         figure=intervals({"Similarity": rows}, title="functional similarity (r)"),

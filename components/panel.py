@@ -5,18 +5,23 @@ from typing import Any
 from dash import html
 from dash.development.base_component import Component
 
+from components import naming
 from components.elements import button, labelled, note
 from components.graph import NEUTRAL, graph
 from components.grid import grid
+from components.links import link
 from components.page import Figure, Panel
+from components.views import View
 
 
-def draw_panel(panel: Panel, *, address: str, subject: str, simulated: bool) -> Component:
-    """`address` is the view's link; `subject` says which data it shows, for the title of an export."""
-    path, _, query = address.partition("?")
-    download = f"download/{path}/{panel.key}"
-    name = "-".join(["simulated"] * simulated + [path, panel.key])
-    about: dict[str, Any] = {"name": name, "title": f"{panel.title} · {subject}" if subject else panel.title}
+def draw_panel(panel: Panel, path: str, view: View) -> Component:
+    """`path` is that of the view's page."""
+    download, query = f"download/{path}/{panel.key}", link(path, view).partition("?")[2]
+    about: dict[str, Any] = {
+        "name": naming.file_name(path, panel, view),
+        "title": panel.title,
+        "caption": naming.caption(panel, view),
+    }
     tools = [
         html.A("CSV", href=f"{download}.csv?{query}", download="", className="button"),
         *(
@@ -29,16 +34,19 @@ def draw_panel(panel: Panel, *, address: str, subject: str, simulated: bool) -> 
     toolbar = html.Div(tools, className="downloads", role="group", **labelled(f"Download: {panel.title}"))
     figure = None
     if panel.figure:
-        drawn = graph(f"{path}/{panel.key}", _marked(panel.figure) if simulated else panel.figure)
+        drawn = graph(f"{path}/{panel.key}", _marked(panel.figure) if view.is_simulated() else panel.figure)
         figure = html.Div(drawn, role="img", **labelled(f"{panel.title}. The CSV has its numbers."))
     children = [
         html.Header([html.H2(panel.title), toolbar]),
         panel.note and note(panel.note),
         figure,
-        None if panel.table is None else grid(f"{path}/{panel.key}", panel.table, panel.links),
+        None
+        if panel.table is None
+        else grid(f"{path}/{panel.key}", panel.table, panel.links, rows=panel.rows),
         *(panel.footer if isinstance(panel.footer, list) else [panel.footer]),
     ]
-    return html.Section(children, id=f"panel-{panel.key}", className=f"card span-{panel.span}")
+    reveals: dict[str, Any] = {"data-reveals": panel.reveals}
+    return html.Section(children, id=f"panel-{panel.key}", className=f"card span-{panel.span}", **reveals)
 
 
 def _marked(figure: Figure) -> Figure:

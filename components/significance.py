@@ -3,19 +3,12 @@
 import numpy as np
 from dash import html
 from dash.development.base_component import Component
-from pydantic import Field
 
 from components import controls
-from components.elements import note
+from components.elements import note, notice
 from components.jobs import job_box
-from engine.analysis.significance import (
-    DEFAULT_PERMUTATIONS,
-    MOST_PERMUTATIONS,
-    P_THRESHOLD,
-    Q_THRESHOLD,
-    Null,
-    PermutationTask,
-)
+from components.views import FitView
+from engine.analysis.significance import P_THRESHOLD, Q_THRESHOLD, UNCALIBRATED
 from engine.analysis.spec import FitSpec
 
 STRONG, LIGHT = "★", "°"
@@ -24,42 +17,39 @@ LEGEND = (
 )
 
 
-class PermutationView(FitSpec):
-    """A view that shows a permutation test once it has been run."""
-
-    permutations: int = Field(DEFAULT_PERMUTATIONS, ge=1, le=MOST_PERMUTATIONS)
-    null: Null = "lines"
-
-    def permutation_task(self, spec: FitSpec | None = None) -> PermutationTask:
-        return PermutationTask(spec=(spec or self).fit_spec(), permutations=self.permutations, null=self.null)
-
-    def permutation_methods(self) -> str:
-        if self.null == "published":
-            return (
-                f"Any p-values are from {self.permutations:,} refits with scores shuffled within each line, with "
-                "Benjamini-Yekutieli correction within each target, as published; this test is not calibrated."
-            )
-        if self.model == "joint":
-            return (
-                f"Any p-values are the larger of two, against shuffled decoy pathways and decoy targets fitted beside "
-                f"the real ones in {self.permutations:,} refits, with Benjamini-Hochberg correction."
-            )
+def permutation_methods(view: FitView) -> str:
+    if view.null == "published":
         return (
-            f"Any p-values are from {self.permutations:,} refits with whole lines' profiles shuffled within "
-            "tissue, against a null pooled over standardised cells, with Benjamini-Hochberg correction."
+            f"Any p-values are from {view.permutations:,} refits with scores shuffled within each line, with "
+            "Benjamini-Yekutieli correction within each target, as published; this test is not calibrated."
         )
+    if view.model == "joint":
+        return (
+            f"Any p-values are the larger of two, against shuffled decoy pathways and decoy targets fitted beside "
+            f"the real ones in {view.permutations:,} refits, with Benjamini-Hochberg correction."
+        )
+    return (
+        f"Any p-values are from {view.permutations:,} refits with whole lines' profiles shuffled within "
+        "tissue, against a null pooled over standardised cells, with Benjamini-Hochberg correction."
+    )
 
 
-def permutation_controls(view: PermutationView, *, nulls: bool = True) -> list[Component | None]:
+def permutation_controls(view: FitView, *, nulls: bool = True) -> list[Component | None]:
+    """The published null is shown even where it is not offered, as it applies."""
+    offered = (nulls and view.model == "tissue") or view.null == "published"
     counts = {str(count): f"{count:,}" for count in (200, 1000, 5000, 10_000)}
     kinds = {"lines": "Calibrated", "published": "As published"}
     return [
         controls.select(view, "permutations", "Permutations", counts, width=120),
-        controls.choice(view, "null", "Null", kinds) if nulls and view.model == "tissue" else None,
+        controls.choice(view, "null", "Null", kinds) if offered else None,
     ]
 
 
-def offer_test(view: PermutationView, reason: str, spec: FitSpec | None = None) -> Component:
+def null_notice(view: FitView) -> Component | None:
+    return notice(UNCALIBRATED, tone="caution") if view.null == "published" else None
+
+
+def offer_test(view: FitView, reason: str, spec: FitSpec | None = None) -> Component:
     return html.Div(
         [note(reason), job_box([view.permutation_task(spec)], f"Run {view.permutations:,} permutations")]
     )

@@ -78,6 +78,7 @@ def ranking_panel(view: StratifySpec, formula: Formula, controls: Sequence[Compo
     headers |= {pathway: f"{pathway} (z)" for pathway in (*formula.sensitive, *formula.resistant)}
     return Panel(
         key="ranking",
+        about={"Formula": str(formula), "Samples": view.samples, "Lines with": view.carrying},
         title=f"{view.samples or 'Lines'} ranked by Delta PA",
         note=(
             "Test those at the top first. Delta PA orders samples; it does not say whether there is any "
@@ -115,6 +116,7 @@ def measured_panel(
     plot = Plot(measured.screen.title, lines.rename(columns={"delta_pa": "x", "observed": "y"}))
     return Panel(
         key="measured",
+        about={"Formula": str(formula), "Screen": measured.screen.title, "Lines with": view.carrying},
         title=title,
         note=f"Each line's mean over the combinations included. Pathway scores are {source}.",
         figure=scatter([plot], x_title="Delta PA", y_title=measure),
@@ -155,6 +157,7 @@ def tuning_panel(view: StratifySpec, screen: str) -> Block:
     )
     return Panel(
         key="tuning",
+        about={"Pair": "", "Screen": measured.screen.title},
         title=title,
         note=(
             "Each pair is scored with the thresholds that do best on the pairs that share no combination "

@@ -6,16 +6,25 @@ from dash.development.base_component import Component
 from components.elements import note, notice, signed
 from components.jobs import job_box
 from components.links import link
-from engine.analysis.spec import FitSpec
+from components.views import FitView
 from engine.analysis.validation.held_out import CONTROLS
 from engine.analysis.validation.report import Report, find_report
 from engine.analysis.validation.tasks import ValidationTask
 
 
-def verdict(spec: FitSpec) -> Component:
-    tasks = [ValidationTask(spec=spec, setting=setting) for setting in (1, 4)]
+def _standard_tasks(view: FitView) -> list[ValidationTask]:
+    """New lines, and new drugs on new lines. The folds are fixed, so that a cohort has one verdict."""
+    return [ValidationTask(spec=view.fit_spec(), setting=setting) for setting in (1, 4)]
+
+
+def gives_verdict(view: FitView, task: ValidationTask) -> bool:
+    return task.id in {standard.id for standard in _standard_tasks(view)}
+
+
+def verdict(view: FitView, *, linked: bool = True) -> Component:
+    tasks = _standard_tasks(view)
     lines, both = map(find_report, tasks)
-    details = html.A("See the validation", href=link("validation", spec))
+    details = html.A("See the validation", href=link("validation", view.shared())) if linked else None
     if lines is None:
         parts = [
             notice(
@@ -25,7 +34,7 @@ def verdict(spec: FitSpec) -> Component:
             )
         ]
     else:
-        parts = [judgement(lines, " ", details)]
+        parts = [_judgement(lines, details)]
     if both:
         parts.append(
             note(
@@ -36,12 +45,12 @@ def verdict(spec: FitSpec) -> Component:
     return html.Div([*parts, None if lines and both else job_box(tasks, "Validate")], className="stack tight")
 
 
-def judgement(report: Report, *more: object) -> Component:
+def _judgement(report: Report, details: Component | None) -> Component:
     beats, controls = report.beats_controls(), report.controls()
     return notice(
         html.Strong("Predicts beyond chance. " if beats else "Does not predict beyond chance. "),
         f"Held out, it tells which line suits which drug with r = {signed(report.like_for_like())}; "
-        f"{CONTROLS} shuffled controls score {signed(controls.min())} to {signed(controls.max())}.",
-        *more,
+        f"{CONTROLS} shuffled controls score {signed(controls.min())} to {signed(controls.max())}. ",
+        details,
         tone="good" if beats else "caution",
     )

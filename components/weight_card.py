@@ -17,6 +17,7 @@ from components.elements import (
     signed,
 )
 from components.links import link
+from components.views import FitView
 from engine.analysis.drugs import caveats, drugs_of, measured_drugs
 from engine.analysis.interactions import Z_95, Fit
 from engine.analysis.layers import EffectName
@@ -29,10 +30,10 @@ _DRUGS_LISTED = 16
 
 
 def weight_card(
-    view: FitSpec, fit: Fit, test: Significance | None, effect_name: EffectName, target: str, pathway: str
+    view: FitView, fit: Fit, test: Significance | None, effect_name: EffectName, target: str, pathway: str
 ) -> Component:
     """`view` has the fields target and pathway, which the card's two lists set."""
-    spec, effect = view.fit_spec(), fit.effect(effect_name)
+    spec, effect = view.shared(), fit.effect(effect_name)
     weight, margin = effect.weight.at[target, pathway], Z_95 * effect.sd.at[target, pathway]
     digits = decimals(abs(weight) + margin)
     figures = {
@@ -51,8 +52,17 @@ def weight_card(
         for drug, label in labels.head(_DRUGS_LISTED).items()
     ]
     pickers = [
-        controls.select(view, "target", "Target", sorted(fit.targets, key=str.casefold), value=target),
-        controls.select(view, "pathway", wording.feature_noun(spec), fit.pathways, value=pathway),
+        controls.select(
+            view,
+            "target",
+            "Target",
+            sorted(fit.targets, key=str.casefold),
+            value=target,
+            keeps={"pathway": pathway},
+        ),
+        controls.select(
+            view, "pathway", wording.feature_noun(spec), fit.pathways, value=pathway, keeps={"target": target}
+        ),
     ]
     elsewhere = link(
         "tissues", spec, target=target, pathway=pathway, effect="total" if effect_name == "total" else None

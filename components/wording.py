@@ -62,11 +62,15 @@ def model_note(spec: FitSpec) -> str:
 def tissues_label(spec: FitSpec) -> str:
     """The tissues that a view of each of them covers."""
     covered = fittable(spec.each_tissue())
-    if len(covered) == 1:
-        return covered[0].cohort_label()
-    return f"{len(covered)} tissues" + f", {'without' if spec.wild_type else 'with'} {spec.mutation}" * bool(
-        spec.mutation
-    )
+    return covered[0].cohort_label() if len(covered) == 1 else f"{len(covered)} tissues{_narrowing(spec)}"
+
+
+def every_tissue(spec: FitSpec) -> str:
+    return f"Every tissue{_narrowing(spec)}"
+
+
+def _narrowing(spec: FitSpec) -> str:
+    return f", {'without' if spec.wild_type else 'with'} {spec.mutation}" if spec.mutation else ""
 
 
 def pathway_mismatch(ours: pd.Index, theirs: pd.Index) -> str:
@@ -83,19 +87,22 @@ def samples_note(spec: FitSpec, samples: Samples) -> str:
     return samples.scaled_against + pathway_mismatch(spec.data().pathways.columns, samples.scores.columns)
 
 
-def fit_methods(spec: FitSpec, *, each_tissue: bool = False, effect: EffectName = "direct") -> str:
+def fit_methods(
+    spec: FitSpec, *, each_tissue: bool = False, effect: EffectName = "direct", within_tissue: bool = True
+) -> str:
+    """`within_tissue` is as in design.build_design."""
     dataset = spec.data()
     cohort = (
         f"tissue by tissue ({tissues_label(spec)})"
         if each_tissue
         else f"{spec.cohort_label()} ({len(select_lines(spec))} cell lines)"
     )
-    mixed = not each_tissue and dataset.lines.tissue[select_lines(spec)].nunique() > 1
+    mixed = within_tissue and not each_tissue and dataset.lines.tissue[select_lines(spec)].nunique() > 1
     sentences = [
         f"Drug responses, as {dataset.measure}, of {len(dataset.response)} drugs in {dataset.title}, "
         f"{cohort}, were modelled by Bayesian matrix factorisation (Macau) as in Yang et al. (2018), "
         f"with {spec.drug_features} as drug features and {spec.line_features}, standardised within "
-        "tissue, as cell line features.",
+        f"{'tissue' if within_tissue else 'the cohort'}, as cell line features.",
         "Drug and line means were removed within each tissue." * (mixed or spec.model == "joint"),
         _JOINT_METHODS * (spec.model == "joint"),
         f"Weights are posterior means over {spec.chains} Gibbs chains of {spec.sweeps:,} sweeps, the first "

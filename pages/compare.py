@@ -1,12 +1,13 @@
 """Compare: whether a second screen finds the same weights."""
 
-from typing import Any, Literal
+from collections.abc import Mapping
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from dash import html
 from dash.development.base_component import Component
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from components import controls, fit_controls, wording
 from components.elements import button_link, card, message, note
@@ -14,7 +15,8 @@ from components.figures.scatter import Plot, scatter
 from components.jobs import job_box
 from components.links import link
 from components.page import Block, Page, Panel
-from components.significance import PermutationView, permutation_controls
+from components.significance import null_notice, permutation_controls, permutation_methods
+from components.views import About, FitView, Source
 from engine.analysis.cohort import is_large_enough, select_lines
 from engine.analysis.comparison import compare, paired_tissues, replicates
 from engine.analysis.correlation import correlate
@@ -25,22 +27,27 @@ from engine.data import catalogue
 from engine.jobs.store import Pending
 
 
-class CompareView(PermutationView):
+class CompareView(FitView):
     other_dataset: str = ""
     effect: Literal["direct", "total"] = "direct"
     cutoff: float = Field(default=Q_THRESHOLD, ge=0, le=1)
 
-    @model_validator(mode="before")
-    @classmethod
-    def _name_the_other(cls, options: dict[str, Any]) -> dict[str, Any]:
-        """It goes into the link, which must keep its meaning after more imports. Tissues are compared one by one."""
-        simulated = options["dataset"] in catalogue.SIMULATED
+    def completed(self) -> Self:
+        """Tissues are compared one by one, and real screens with real ones."""
+        simulated = self.dataset in catalogue.SIMULATED
         alike = [
             name
             for name in catalogue.names()
-            if name != options["dataset"] and (name in catalogue.SIMULATED) == simulated
+            if name != self.dataset and (name in catalogue.SIMULATED) == simulated
         ]
-        return {"other_dataset": next(iter(alike), "")} | options | {"merge": ()}
+        return self.changed(other_dataset=self.other_dataset or next(iter(alike), ""), merge=())
+
+    def sources(self) -> list[Source]:
+        return [catalogue.load(name) for name in (self.dataset, self.other_dataset) if name]
+
+    def about(self) -> About:
+        other = self.other_dataset and catalogue.title(self.other_dataset)
+        return super().about() | {"Compared with": other, "Effect": wording.EFFECTS[self.effect]}
 
 
 def _controls(view: CompareView) -> list[Component | None]:
@@ -83,6 +90,7 @@ def _content(view: CompareView) -> list[Block]:
     fits = read_fits(pairs[view.tissue])
     cells = _cells(view, fits)
     return [
+        null_notice(view),
         _scatter(view, fits, cells),
         _by_tissue(view, list(pairs.values())),
         _replication(view, fits, cells),
@@ -109,14 +117,14 @@ def _headers(fits: list[Fit]) -> dict[str, str]:
 
 
 def _scatter(view: CompareView, fits: list[Fit], cells: pd.DataFrame) -> Panel:
-    headers, spec = _headers(fits), view.fit_spec()
-    points = pd.DataFrame(
-        {"name": cells["target"] + " · " + cells["pathway"], "x": cells["weight"], "y": cells["other_weight"]}
+    headers, shared = _headers(fits), view.shared()
+    points = cells.assign(
+        name=cells["target"] + " · " + cells["pathway"], x=cells["weight"], y=cells["other_weight"]
     )
-    points["link"] = [
-        link("heatmap", spec, target=target, pathway=pathway, effect=view.effect)
-        for target, pathway in zip(cells["target"], cells["pathway"], strict=True)
-    ]
+
+    def to_heatmap(cell: Mapping[str, Any]) -> str:
+        return link("heatmap", shared, target=cell["target"], pathway=cell["pathway"], effect=view.effect)
+
     if "q" in cells:
         points["group"] = np.where(cells["q"] < view.cutoff, f"q < {view.cutoff}", "Others")
     lines = " and ".join(f"{len(select_lines(fit.spec))} lines in {fit.spec.data().title}" for fit in fits)
@@ -129,7 +137,7 @@ def _scatter(view: CompareView, fits: list[Fit], cells: pd.DataFrame) -> Panel:
             "agreement." + wording.pathway_mismatch(*(fit.spec.data().pathways.columns for fit in fits))
         ),
         figure=scatter(
-            [Plot(f"{wording.EFFECTS[view.effect]} effects", points)],
+            [Plot(f"{wording.EFFECTS[view.effect]} effects", points, link=to_heatmap)],
             x_title=headers["weight"],
             y_title=headers["other_weight"],
         ),
@@ -162,12 +170,14 @@ def _by_tissue(view: CompareView, pairs: list[tuple[FitSpec, FitSpec]]) -> Block
         else:
             untested += [view.permutation_task(fit.spec) for fit in pair]
         rows.append(row)
-    table = pd.DataFrame(rows)
+    table, tissues = pd.DataFrame(rows), {ours.cohort_label(): ours.tissue for ours, _ in pairs}
     return Panel(
         key="tissues",
         title="By tissue",
         table=table.astype(dict.fromkeys(table.filter(like="Cells at"), "Int64")),
-        links={"Tissue": [link("compare", view, tissue=ours.tissue) for ours, _ in pairs]},
+        links={"Tissue": lambda row: link("compare", view, tissue=tissues[row["Tissue"]])},
+        reveals="panel-weights",
+        about={"Cohort": wording.every_tissue(view)},
         footer=job_box(
             list({task.id: task for task in untested}.values()), "Run the permutation tests of every tissue"
         )
@@ -234,6 +244,6 @@ PAGE = Page(
     methods=lambda view: (
         f"{wording.fit_methods(view, effect=view.effect)} The same model was fitted to "
         f"{catalogue.title(view.other_dataset)}, and weights were correlated over the targets with two "
-        f"or more drugs in both. {view.permutation_methods()}"
+        f"or more drugs in both. {permutation_methods(view)}"
     ),
 )

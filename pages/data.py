@@ -12,8 +12,9 @@ from components import controls, upload_report
 from components.elements import actions, button, button_link, card, note, notice
 from components.jobs import job_box
 from components.links import link
-from components.page import Block, Page, View
+from components.page import Block, Page
 from components.upload_slots import SLOTS, download_link, files_for, slots
+from components.views import View
 from engine.data import library, uploads
 from engine.data.importing.options import Options
 from engine.data.importing.report import Report

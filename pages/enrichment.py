@@ -1,15 +1,19 @@
 """Enrichment: whether functional similarity goes with measured synergy."""
 
+from collections.abc import Mapping
+from typing import Any, Self
+
 import pandas as pd
 from dash.development.base_component import Component
 from pydantic import Field
 
-from components import controls, fit_controls, wording
+from components import choices, controls, fit_controls, wording
 from components.elements import button_link, card, message, note, probability, signed
 from components.figures.scatter import Plot, scatter
 from components.jobs import job_box
 from components.links import link
 from components.page import Block, Page, Panel
+from components.views import About, FitView, Source
 from engine.analysis.cohort import fittable
 from engine.analysis.correlation import Correlation, correlate
 from engine.analysis.enrichment import enrichment
@@ -21,20 +25,28 @@ from engine.data import combinations
 from engine.jobs.store import Pending
 
 
-class EnrichmentView(FitSpec):
+class EnrichmentView(FitView):
     screen: str = ""
     average: bool = False
     targets: tuple[str, ...] = Field(default=(), max_length=500)
 
-    def chosen_screen(self) -> str:
-        return self.screen or next(iter(combinations.titles(self.data())), "")
+    def completed(self) -> Self:
+        return self.changed(screen=self.screen or next(iter(combinations.titles(self.data())), ""))
+
+    def sources(self) -> list[Source]:
+        return [self.data(), combinations.load(self.screen, self.data())] if self.screen else [self.data()]
+
+    def about(self) -> About:
+        return super().about() | {
+            "Screen": combinations.titles(self.data()).get(self.screen, ""),
+            "Similarity in": "Mean of tissues" if self.average else "",
+            "Only targets": ", ".join(self.targets),
+        }
 
 
 def _controls(view: EnrichmentView) -> list[Component | None]:
     screens = combinations.titles(view.data())
-    shared = (
-        measured_in(view, view.chosen_screen()).targets.columns if view.chosen_screen() in screens else []
-    )
+    shared = measured_in(view, view.screen).targets.columns if view.screen in screens else []
     several = len(view.data().tissues) > 1
     return [
         fit_controls.dataset_control(view),
@@ -44,7 +56,6 @@ def _controls(view: EnrichmentView) -> list[Component | None]:
             "screen",
             "Combination screen",
             screens,
-            value=view.chosen_screen(),
             resets=["targets"],
             width=240,
         ),
@@ -63,7 +74,7 @@ def _controls(view: EnrichmentView) -> list[Component | None]:
 
 
 def _content(view: EnrichmentView) -> list[Block]:
-    if not view.chosen_screen():
+    if not view.screen:
         return [
             message(
                 "No combination screen yet",
@@ -71,7 +82,9 @@ def _content(view: EnrichmentView) -> list[Block]:
                 button_link("Go to Data", "data"),
             )
         ]
-    measured = measured_in(view, view.chosen_screen())
+    if not view.average:
+        choices.check_narrowing(view, PAGE.path)
+    measured = measured_in(view, view.screen)
     everywhere = fittable(view.each_tissue())
     fits = read_fits(everywhere if view.average else [view])
     pairs, title = _pairs(view, view, fits), f"{measured.screen.title}: {view.cohort_label()}"
@@ -86,15 +99,18 @@ def _content(view: EnrichmentView) -> list[Block]:
             _by_tissue(view, everywhere, fits),
         ]
     names, measure = pairs["target_a"] + " + " + pairs["target_b"], f"Top 3 mean [{measured.screen.measure}]"
-    links = [
-        link("stratify", view.fit_spec(), targets=pair, screen=measured.screen.name)
-        for pair in zip(pairs["target_a"], pairs["target_b"], strict=True)
-    ]
-    points = pd.DataFrame(
-        {"name": names, "x": pairs["similarity"].abs(), "y": pairs["synergy"], "link": links}
-    )
-    points["group"] = (pairs["similarity"] > 0).map({True: "Similar (r > 0)", False: "Opposite (r < 0)"})
     table = pairs.set_axis(["Target A", "Target B", "Similarity (r)", measure, "Measurements"], axis=1)
+    points = table.assign(
+        name=names,
+        x=pairs["similarity"].abs(),
+        y=pairs["synergy"],
+        group=(pairs["similarity"] > 0).map({True: "Similar (r > 0)", False: "Opposite (r < 0)"}),
+    )
+    shared = view.shared()
+
+    def to_lines(pair: Mapping[str, Any]) -> str:
+        return link("stratify", shared, targets=(pair["Target A"], pair["Target B"]), screen=view.screen)
+
     return [
         Panel(
             key="enrichment",
@@ -104,7 +120,7 @@ def _content(view: EnrichmentView) -> list[Block]:
                 "choose its lines."
             ),
             figure=scatter(
-                [Plot(f"{measured.synergy.notna().any().sum()} lines", points)],
+                [Plot(f"{measured.synergy.notna().any().sum()} lines", points, link=to_lines)],
                 x_title="|functional similarity|",
                 y_title=measure,
             ),
@@ -116,12 +132,14 @@ def _content(view: EnrichmentView) -> list[Block]:
             span=7,
         ),
         _by_tissue(view, everywhere, fits),
-        Panel(key="pairs", title="Target pairs", table=table, links={"Target A": links, "Target B": links}),
+        Panel(
+            key="pairs", title="Target pairs", table=table, links={"Target A": to_lines, "Target B": to_lines}
+        ),
     ]
 
 
 def _pairs(view: EnrichmentView, cohort: FitSpec, fits: list[Fit]) -> pd.DataFrame:
-    pairs = enrichment(fits, measured_in(cohort, view.chosen_screen()))
+    pairs = enrichment(fits, measured_in(cohort, view.screen))
     return pairs[pairs[["target_a", "target_b"]].isin(view.targets).all(axis=1)] if view.targets else pairs
 
 
@@ -138,7 +156,7 @@ def _reading(found: Correlation) -> str:
 
 
 def _by_tissue(view: EnrichmentView, everywhere: list[FitSpec], averaged: list[Fit]) -> Block:
-    lines = {spec: measured_in(spec, view.chosen_screen()).synergy.notna().any().sum() for spec in everywhere}
+    lines = {spec: measured_in(spec, view.screen).synergy.notna().any().sum() for spec in everywhere}
     specs = [spec for spec in everywhere if lines[spec]]
     if not specs:
         return card("By tissue", note("This screen has no line of a tissue that can be fitted."), span=5)
@@ -146,25 +164,28 @@ def _by_tissue(view: EnrichmentView, everywhere: list[FitSpec], averaged: list[F
         fits = [averaged] * len(specs) if view.average else [[fit] for fit in read_fits(specs)]
     except Pending as pending:
         return card("By tissue", job_box(pending.tasks, "Fit these tissues"), span=5)
-    rows = []
+    rows, tissues = [], {}
     for spec, group in zip(specs, fits, strict=True):
         pairs = _pairs(view, spec, group)
         found = correlate(pairs["similarity"].abs(), pairs["synergy"]).as_row()
+        label = f"{spec.cohort_label()} ({lines[spec]})"
+        tissues[label] = spec.tissue
         rows.append(
             {
-                "Tissue": f"{spec.cohort_label()} ({lines[spec]})",
+                "Tissue": label,
                 "Pairs": found["n"],
                 "Pearson r": found["Pearson r"],
                 "p": found["p"],
             }
         )
-    links = [link("enrichment", view, tissue=spec.tissue, merge=None) for spec in specs]
     return Panel(
         key="tissues",
         title="By tissue",
         note="With the number of lines measured. A correlation needs three pairs.",
         table=pd.DataFrame(rows),
-        links={"Tissue": links},
+        links={"Tissue": lambda row: link("enrichment", view, tissue=tissues[row["Tissue"]], merge=None)},
+        reveals="panel-enrichment",
+        about={"Cohort": wording.every_tissue(view)},
         span=5,
     )
 

@@ -1,29 +1,42 @@
 """A view's panel as files: its numbers, its methods, and what is needed to compute it again."""
 
+import hashlib
 import importlib.metadata
 from dataclasses import dataclass
-from typing import Any
+from typing import IO, Any
 
 import pandas as pd
 
+from components import naming
 from components.links import link
 from components.page import Panel
+from components.views import Source
 from components.wording import CITATIONS
-from engine.data import catalogue, storage
+from engine.data import library, storage
 from engine.errors import UserError
 from engine.jobs import registry, store
-from engine.tables import to_csv
-from pages.router import datasets_in, is_simulated, resolve
+from engine.tables import csv_blocks
+from pages.router import resolve
 
 RECOMPUTE = "macau-explorer recompute manifest.json --out numbers.csv"
 
 
 @dataclass(frozen=True)
 class Export:
+    """`recipe` is the manifest, but for the hash of the numbers, which is known once they are written."""
+
     name: str
-    csv: str
+    table: pd.DataFrame
     methods: str
-    manifest: dict[str, Any]
+    recipe: dict[str, Any]
+
+    def write_csv(self, file: IO[bytes]) -> dict[str, Any]:
+        """Write the numbers, and return their manifest."""
+        digest = hashlib.sha256()
+        for block in csv_blocks(self.table):
+            file.write(block)
+            digest.update(block)
+        return self.recipe | {"numbers_sha256": digest.hexdigest()}
 
 
 def export(address: str, key: str) -> Export:
@@ -35,32 +48,38 @@ def export(address: str, key: str) -> Export:
             raise UserError(
                 f"This view has no table called “{key[:60]}”. It has: {', '.join(panels) or 'none'}."
             )
-        numbers = panels[key].numbers
-        table: pd.DataFrame = numbers() if numbers else panels[key].table
-    simulated = is_simulated(view)
+        panel = panels[key]
+        table: pd.DataFrame = panel.numbers() if panel.numbers else panel.table
+    about = naming.about(panel, view)
     version = importlib.metadata.version("macau-explorer")
-    methods = f"{page.methods(view)} Computed with Macau Explorer {version}.{' The data are simulated.' * simulated}"
+    methods = f"{page.methods(view)} Computed with Macau Explorer {version}."
+    if view.is_simulated():
+        about = {"Data": "simulated"} | about
+        methods += " The data are simulated."
+    # As categories, since a table can have millions of rows.
+    labels = {
+        label: pd.Categorical([value]).repeat(len(table))
+        for label, value in about.items()
+        if label not in table
+    }
     return Export(
-        name="-".join(["simulated"] * simulated + [page.path, key]),
-        csv=to_csv(table.assign(Data="simulated") if simulated else table),
+        name=naming.file_name(page.path, panel, view),
+        table=table.assign(**labels),
         methods=f"{methods}\n\n{CITATIONS}",
-        manifest={
+        recipe={
             "version": version,
             "link": link(page.path, view),
             "panel": key,
+            "about": about,
             "parameters": view.model_dump(mode="json"),
-            "inputs": {name: _inputs(name) for name in datasets_in(view)},
+            "inputs": {source.name: _input(source) for source in view.sources()},
             "results": [registry.dump(task) for task in used.values()],
             "command": RECOMPUTE,
         },
     )
 
 
-def _inputs(name: str) -> dict[str, Any]:
-    dataset = catalogue.load(name)
-    files = (
-        storage.read_about(catalogue.root() / name)["provenance"].get("files")
-        if catalogue.is_stored(name)
-        else None
-    )
-    return {"sha256": dataset.fingerprint, "simulated": dataset.simulated, "files": files}
+def _input(source: Source) -> dict[str, Any]:
+    folder = library.find(source.name).root / source.name
+    files = storage.read_about(folder)["provenance"].get("files") if folder.is_dir() else None
+    return {"sha256": source.fingerprint, "files": files}

@@ -1,6 +1,6 @@
 """The heatmap: which active pathway goes with sensitivity to drugs against which target."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -8,19 +8,27 @@ from dash import html
 from dash.development.base_component import Component
 from pydantic import Field, model_validator
 
-from components import controls, fit_controls, wording
-from components.elements import card, message, note, notice
+from components import choices, controls, fit_controls, wording
+from components.elements import card, message, note
 from components.figures.heatmap import heatmap
 from components.links import link
 from components.page import Block, Page, Panel
-from components.significance import LEGEND, PermutationView, marks, offer_test, permutation_controls
+from components.significance import (
+    LEGEND,
+    marks,
+    null_notice,
+    offer_test,
+    permutation_controls,
+    permutation_methods,
+)
 from components.verdict import verdict
+from components.views import About, FitView
 from components.weight_card import weight_card
 from engine.analysis.cohort import select_lines
 from engine.analysis.interactions import CONVERGED_BELOW, Effect, Fit, read_fit
 from engine.analysis.layers import EffectName
 from engine.analysis.selection import TOP_TARGETS, clustered, strongest, top_targets
-from engine.analysis.significance import Q_THRESHOLD, UNCALIBRATED, Significance
+from engine.analysis.significance import Q_THRESHOLD, Significance
 from engine.data.dataset import PAN_CANCER, PATHWAYS
 
 _MOST_ROWS, _MOST_COLUMNS = 300, 30
@@ -35,7 +43,7 @@ _EXPLANATIONS = {
 }
 
 
-class HeatmapView(PermutationView):
+class HeatmapView(FitView):
     rows: Literal["top", "all", "chosen"] = "top"
     targets: tuple[str, ...] = Field((), max_length=_MOST_ROWS)
     effect: EffectName = "direct"
@@ -50,6 +58,14 @@ class HeatmapView(PermutationView):
         exists = options.get("model") == "joint" and options.get("tissue") != PAN_CANCER
         return options | {"effect": "direct"} if options.get("effect") == "own" and not exists else options
 
+    def completed(self) -> Self:
+        """The selected target has a row, so it is among the chosen ones, where it can be removed."""
+        unlisted = self.rows == "chosen" and self.target and self.target not in self.targets
+        return self.changed(targets=(*self.targets, self.target)[-_MOST_ROWS:]) if unlisted else self
+
+    def about(self) -> About:
+        return super().about() | {"Effect": wording.EFFECTS[self.effect]}
+
 
 def _controls(view: HeatmapView) -> list[Component | None]:
     effects = {"direct": "Direct", "total": "Total"}
@@ -58,7 +74,9 @@ def _controls(view: HeatmapView) -> list[Component | None]:
     chosen = None
     if view.rows == "chosen":
         known = view.data().supported_features(view.drug_features)
-        chosen = controls.multi_select(view, "targets", "Chosen targets", known, placeholder="Add a target")
+        chosen = controls.multi_select(
+            view, "targets", "Chosen targets", known, placeholder="Add a target", resets=["target"]
+        )
     return [
         fit_controls.dataset_control(view),
         fit_controls.tissue_control(view),
@@ -77,20 +95,23 @@ def _controls(view: HeatmapView) -> list[Component | None]:
 
 
 def _content(view: HeatmapView) -> list[Block]:
+    choices.check_narrowing(view, PAGE.path)
+    choices.check_targets(view, "target", "targets")
     fit = read_fit(view)
-    fit.check_names(
-        targets=[*view.targets, *filter(None, [view.target])], pathways=[*filter(None, [view.pathway])]
-    )
+    choices.check_pathways(view, fit, "pathway")
     if view.rows == "chosen" and not view.targets:
         return [message("Choose targets", "Add one or more under “Chosen targets” to see their rows.")]
     effect, test = fit.effect(view.effect), view.permutation_task().find(fit)
     shown = _shown(view, effect.weight)
     cell = _selected(view, shown)
-    side = [weight_card(view, fit, test, view.effect, *cell), _evidence(view, fit, effect, test)]
+    side = [
+        html.Div(weight_card(view, fit, test, view.effect, *cell), id="weight-card"),
+        _evidence(view, fit, effect, test),
+    ]
     return [
-        notice(UNCALIBRATED, tone="caution") if view.null == "published" else None,
+        null_notice(view),
         _panel(view, fit, effect, test, shown, cell),
-        html.Div(side, className="stack span-4"),
+        html.Div(side, className="stack beside span-4"),
     ]
 
 
@@ -151,6 +172,7 @@ def _panel(
         note="Positive (red) marks sensitivity to drugs against the target, negative (blue) resistance. "
         f"{_EXPLANATIONS[view.effect].format(view.line_features)}{wording.model_note(view)} Click a cell to read it.",
         figure=figure,
+        reveals="weight-card",
         numbers=lambda: pd.DataFrame(
             {header: values.ravel() for header, values in cut.items()}, cells
         ).reset_index(),
@@ -171,7 +193,7 @@ def _coverage(view: HeatmapView, fit: Fit, shown: pd.DataFrame) -> str:
 
 
 def _evidence(view: HeatmapView, fit: Fit, effect: Effect, test: Significance | None) -> Component:
-    parts: list[Any] = [verdict(view.fit_spec()), html.H3("Permutation test")]
+    parts: list[Any] = [verdict(view), html.H3("Permutation test")]
     if test is None:
         parts.append(
             offer_test(
@@ -226,5 +248,5 @@ PAGE = Page(
     view=HeatmapView,
     controls=_controls,
     content=_content,
-    methods=lambda view: f"{wording.fit_methods(view, effect=view.effect)} {view.permutation_methods()}",
+    methods=lambda view: f"{wording.fit_methods(view, effect=view.effect)} {permutation_methods(view)}",
 )

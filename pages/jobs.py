@@ -8,7 +8,8 @@ from dash.development.base_component import Component
 
 from components.elements import card, note
 from components.jobs import cancel_button, progress_bar, start_button, time_left
-from components.page import Block, Page, View
+from components.page import Block, Page
+from components.views import View
 from engine.jobs import table
 
 

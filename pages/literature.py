@@ -1,24 +1,27 @@
 """Literature: whether the larger weights are the ones that have been written about."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
-import pandas as pd
 from dash import html
 from dash.development.base_component import Component
 
-from components import fit_controls, wording
+from components import choices, fit_controls, wording
 from components.elements import card, note, notice
 from components.figures.scatter import Plot, scatter
 from components.jobs import job_box
 from components.links import link
 from components.page import Block, Page, Panel
-from components.significance import PermutationView, permutation_controls
+from components.significance import null_notice, permutation_controls
+from components.views import FitView
 from engine.analysis.interactions import read_fit
 from engine.analysis.literature import LiteratureTask, literature_table, search_term
 from engine.data import pubmed
 from engine.jobs import store
 
 
-def _controls(view: PermutationView) -> list[Component | None]:
+def _controls(view: FitView) -> list[Component | None]:
     return [
         fit_controls.dataset_control(view),
         fit_controls.tissue_control(view),
@@ -27,26 +30,27 @@ def _controls(view: PermutationView) -> list[Component | None]:
     ]
 
 
-def _content(view: PermutationView) -> list[Block]:
+def _content(view: FitView) -> list[Block]:
+    choices.check_narrowing(view, PAGE.path)
     task, fit = LiteratureTask(spec=view.fit_spec()), read_fit(view)
     if (counts := store.find(task)) is None:
         return [_offer(view, task)]
     test = view.permutation_task().find(fit)
     cells = literature_table(fit, counts, test).sort_values("publications", ascending=False)
     kept, unit = cells[cells["left_out"] == ""], wording.weight_unit(view)
-    spec, pairs = view.fit_spec(), list(zip(kept["target"], kept["pathway"], strict=True))
-    points = pd.DataFrame(
-        {
-            "name": kept["target"] + " · " + kept["pathway"],
-            "x": kept["weight"].abs(),
-            "y": kept["publications"],
-        }
+    shared = view.shared()
+
+    def to_heatmap(cell: Mapping[str, Any]) -> str:
+        return link("heatmap", shared, target=cell["target"], pathway=cell["pathway"])
+
+    points = kept.assign(
+        name=kept["target"] + " · " + kept["pathway"], x=kept["weight"].abs(), y=kept["publications"]
     )
-    points["link"] = [link("heatmap", spec, target=target, pathway=pathway) for target, pathway in pairs]
     logarithmic = points.assign(y=np.log10(points["y"]))
     headers = ["Target", wording.feature_noun(view), f"Weight [{unit}]", "Publications", "Left out because"]
     untested = "" if test else " Cells with q = 1 are left out too, once the permutation test has been run."
     return [
+        null_notice(view),
         Panel(
             key="correlation",
             title=f"Publications and weights: {view.cohort_label()}",
@@ -56,7 +60,10 @@ def _content(view: PermutationView) -> list[Block]:
                 "this is weak support at best."
             ),
             figure=scatter(
-                [Plot("Counts, as in the paper", points), Plot("log10 of the counts", logarithmic)],
+                [
+                    Plot("Counts, as in the paper", points, link=to_heatmap),
+                    Plot("log10 of the counts", logarithmic, link=to_heatmap),
+                ],
                 x_title=f"|weight| [{unit}]",
                 y_title="Publications",
             ),
@@ -66,7 +73,7 @@ def _content(view: PermutationView) -> list[Block]:
     ]
 
 
-def _offer(view: PermutationView, task: LiteratureTask) -> Component:
+def _offer(view: FitView, task: LiteratureTask) -> Component:
     targets, pathways = task.names()
     searches = len(targets) * len(pathways)
     return card(
@@ -93,7 +100,7 @@ PAGE = Page(
     title="Literature",
     section="Check",
     summary="Are the larger weights the ones that have been written about?",
-    view=PermutationView,
+    view=FitView,
     controls=_controls,
     content=_content,
     methods=lambda view: (

@@ -1,20 +1,22 @@
 """Predictions: responses that were not measured, with their intervals."""
 
-from typing import Literal
+from collections.abc import Callable
+from typing import Literal, Self
 
 import pandas as pd
 from dash.development.base_component import Component
 from pydantic import Field
 
-from components import controls, fit_controls, wording
-from components.elements import button_link, message
+from components import choices, controls, fit_controls, wording
+from components.elements import button_link, message, notice
 from components.figures.intervals import intervals
+from components.grid import ROWS_SHOWN
 from components.page import Block, Page, Panel
+from components.views import About, FitView, Source
 from engine.analysis.cohort import select_lines
 from engine.analysis.predictions import Predictor
 from engine.analysis.spec import FitSpec
 from engine.data import samples
-from engine.errors import UserError
 
 _ROWS_DRAWN = 20
 _SUBJECTS = {
@@ -26,15 +28,31 @@ _SUBJECTS = {
 _INTERVALS = "Intervals are for a new measurement: they include its noise."
 
 
-class PredictionsView(FitSpec):
+class PredictionsView(FitView):
     subject: Literal["line", "drug", "unmeasured", "samples"] = "line"
     line: str = ""
     targets: tuple[str, ...] = Field(default=(), max_length=50)
     samples: str = ""
     sample: str = ""
 
+    def cohort(self) -> FitSpec:
+        """Predictions come from the per-tissue model, whichever the other pages show."""
+        return self.fit_spec(model="tissue")
+
     def line_names(self) -> pd.Series:
-        return self.data().line_labels[select_lines(self.fit_spec(model="tissue"))].sort_values()
+        return self.data().line_labels[select_lines(self.cohort())].sort_values()
+
+    def completed(self) -> Self:
+        if self.subject != "samples" or self.samples:
+            return self
+        return self.changed(samples=next(iter(samples.names()), ""))
+
+    def sources(self) -> list[Source]:
+        scored = self.subject == "samples" and self.samples
+        return [self.data(), samples.load(self.samples)] if scored else [self.data()]
+
+    def about(self) -> About:
+        return FitView.about(self.shared(model="tissue"))
 
 
 def _controls(view: PredictionsView) -> list[Component | None]:
@@ -46,20 +64,20 @@ def _controls(view: PredictionsView) -> list[Component | None]:
         known = sorted(view.data().supported_features(view.drug_features), key=str.casefold)
         own = [controls.multi_select(view, "targets", "Its targets", known, placeholder="One or more")]
     elif view.subject == "samples" and (scored := samples.names()):
-        own = [controls.select(view, "samples", "Scored samples", scored, value=scored[0], resets=["sample"])]
-        if (view.samples or scored[0]) in scored:
+        own = [controls.select(view, "samples", "Scored samples", scored, resets=["sample"])]
+        if view.samples in scored:
             own.append(
                 controls.select(
                     view,
                     "sample",
                     "Sample",
-                    samples.load(view.samples or scored[0]).scores.index,
+                    samples.load(view.samples).scores.index,
                     placeholder="All",
                 )
             )
     return [
         fit_controls.dataset_control(view),
-        fit_controls.tissue_control(view, resets=("line",)),
+        fit_controls.tissue_control(view),
         controls.choice(view, "subject", "Predict", _SUBJECTS),
         *own,
         fit_controls.advanced_controls(view),
@@ -67,11 +85,13 @@ def _controls(view: PredictionsView) -> list[Component | None]:
 
 
 def _content(view: PredictionsView) -> list[Block]:
+    choices.check_narrowing(view, PAGE.path)
+    choices.check_line(view, [view.cohort()])
     if view.subject == "drug" and not view.targets:
         return [
             message("Describe the drug", "Choose its targets above, to rank the lines by predicted response.")
         ]
-    if view.subject == "samples" and not (view.samples or samples.names()):
+    if view.subject == "samples" and not view.samples:
         return [
             message(
                 "No scored samples yet",
@@ -82,7 +102,8 @@ def _content(view: PredictionsView) -> list[Block]:
     show = {"line": _for_line, "drug": _for_drug, "unmeasured": _unmeasured, "samples": _for_samples}[
         view.subject
     ]
-    return show(view, Predictor.read(view))
+    model = notice("Predictions come from each tissue alone, also when other pages fit the tissues together.")
+    return [model if view.model == "joint" else None, *show(view, Predictor.read(view))]
 
 
 def _for_line(view: PredictionsView, predictor: Predictor) -> list[Block]:
@@ -99,7 +120,7 @@ def _for_line(view: PredictionsView, predictor: Predictor) -> list[Block]:
     )
     top = relative.head(_ROWS_DRAWN).rename(index=dataset.drug_labels)
     return _figure_and_table(
-        f"Drugs for {name}", note, top, f"{dataset.measure} minus the cohort's mean", table
+        f"Drugs for {name}", note, top, f"{dataset.measure} minus the cohort's mean", table, {"Line": name}
     )
 
 
@@ -113,58 +134,91 @@ def _for_drug(view: PredictionsView, predictor: Predictor) -> list[Block]:
     title = f"Lines for a new drug against {' and '.join(view.targets)}"
     table = _headed(view, predicted, Line=names[predicted.index])
     return _figure_and_table(
-        title, note, predicted.head(_ROWS_DRAWN).rename(index=names), view.data().measure, table
+        title,
+        note,
+        predicted.head(_ROWS_DRAWN).rename(index=names),
+        view.data().measure,
+        table,
+        {"Targets": " + ".join(view.targets)},
     )
 
 
 def _unmeasured(view: PredictionsView, predictor: Predictor) -> list[Block]:
-    dataset, predicted = view.data(), predictor.unmeasured().sort_values("predicted")
-    if predicted.empty:
+    dataset, missing = view.data(), int(predictor.missing().sum())
+    if not missing:
         return [message("Nothing is missing", "Every drug was measured on every line of this cohort.")]
-    drugs, lines = (predicted.index.get_level_values(name) for name in ("drug", "line"))
-    table = _headed(view, predicted, Drug=dataset.drug_labels[drugs], Line=dataset.line_labels[lines])
+
+    def table(count: int | None = None) -> pd.DataFrame:
+        predicted = predictor.unmeasured(count)
+        return _headed(
+            view,
+            predicted,
+            Drug=_level(predicted, "drug", dataset.drug_labels),
+            Line=_level(predicted, "line", dataset.line_labels),
+        )
+
+    title = f"Unmeasured entries: {view.cohort_label()}"
     return [
-        Panel(
-            key="predictions",
-            title=f"Unmeasured entries: {view.cohort_label()}",
-            note=f"The most sensitive first. {_INTERVALS}",
-            table=table,
+        _long_panel(
+            title, f"The most sensitive first. {_INTERVALS}", table, missing, {"Entries": "Unmeasured"}
         )
     ]
 
 
 def _for_samples(view: PredictionsView, predictor: Predictor) -> list[Block]:
-    dataset, scored = view.data(), samples.load(view.samples or samples.names()[0])
-    if view.sample and view.sample not in scored.scores.index:
-        raise UserError(f"{scored.title} has no sample called “{view.sample}”.")
-    predicted = predictor.for_samples(scored.scores.loc[[view.sample]] if view.sample else scored.scores)
-    names, drugs = (predicted.index.get_level_values(name) for name in ("sample", "drug"))
-    table = _headed(view, predicted, Sample=names, Drug=dataset.drug_labels[drugs])
-    relative = f"Against the cohort's mean [{dataset.measure}]"
-    table.insert(2, relative, predicted["predicted"].to_numpy() - predictor.typical()[drugs].to_numpy())
+    dataset, scored = view.data(), samples.load(view.samples)
+    choices.check_offered(
+        view, "sample", scored.scores.index, lambda name: f"{scored.title} has no sample called “{name}”."
+    )
+    scores = scored.scores.loc[[view.sample]] if view.sample else scored.scores
+
+    def table(count: int | None = None) -> pd.DataFrame:
+        predicted = predictor.for_samples(scores, count)
+        headed = _headed(
+            view,
+            predicted,
+            Sample=_level(predicted, "sample", scores.index.to_series()),
+            Drug=_level(predicted, "drug", dataset.drug_labels),
+        )
+        headed.insert(2, f"Against the cohort's mean [{dataset.measure}]", predicted["relative"].to_numpy())
+        return headed
+
     note = (
         f"{wording.samples_note(view, scored)} They are taken to vary as the lines of "
         f"{view.cohort_label()} do, which a model of cell lines cannot check. {_INTERVALS}"
     )
-    return [
-        Panel(
-            key="predictions",
-            title=f"Predicted responses of {scored.title}",
-            note=note,
-            table=table.sort_values(relative),
-        )
-    ]
+    title, rows = f"Predicted responses of {scored.title}", len(scores) * len(predictor.drugs)
+    return [_long_panel(title, note, table, rows, {"Samples": scored.title, "Sample": view.sample})]
 
 
-def _headed(view: PredictionsView, predicted: pd.DataFrame, **labels: pd.Series | pd.Index) -> pd.DataFrame:
-    estimates = dict(
-        zip(wording.estimate_headers("Predicted", view.data().measure), predicted.to_numpy().T, strict=True)
+def _long_panel(title: str, note: str, table: Callable[..., pd.DataFrame], rows: int, about: About) -> Panel:
+    """`table` gives as many rows as it is asked for, and all of them by default."""
+    return Panel(
+        key="predictions",
+        title=title,
+        note=note,
+        table=table(ROWS_SHOWN),
+        numbers=table,
+        rows=rows,
+        about=about,
     )
-    return pd.DataFrame({name: values.to_numpy() for name, values in labels.items()} | estimates)
+
+
+def _level(table: pd.DataFrame, name: str, labels: pd.Series) -> pd.Series:
+    """A level of the index, by its labels. As categories, since there can be millions of rows."""
+    level = table.index.names.index(name)
+    known = pd.Categorical(labels[table.index.levels[level]])
+    return pd.Series(known.take(table.index.codes[level]))
+
+
+def _headed(view: PredictionsView, predicted: pd.DataFrame, **labels: pd.Series) -> pd.DataFrame:
+    headers = wording.estimate_headers("Predicted", view.data().measure)
+    estimates = zip(headers, (predicted[name] for name in ("predicted", "low", "high")), strict=True)
+    return pd.DataFrame({name: values.array for name, values in (*labels.items(), *estimates)}, copy=False)
 
 
 def _figure_and_table(
-    title: str, note: str, top: pd.DataFrame, unit: str, table: pd.DataFrame
+    title: str, note: str, top: pd.DataFrame, unit: str, table: pd.DataFrame, about: About
 ) -> list[Block]:
     return [
         Panel(
@@ -173,9 +227,10 @@ def _figure_and_table(
             note=f"{note} Lower is more sensitive. {_INTERVALS}",
             figure=intervals({"Predicted": top.rename(columns={"predicted": "value"})}, title=unit),
             numbers=lambda: top.set_axis(wording.estimate_headers("Predicted", unit), axis=1).reset_index(),
+            about=about,
             span=5,
         ),
-        Panel(key="predictions", title="The whole ranking", table=table, span=7),
+        Panel(key="predictions", title="The whole ranking", table=table, about=about, span=7),
     ]
 
 
@@ -188,8 +243,7 @@ PAGE = Page(
     controls=_controls,
     content=_content,
     methods=lambda view: (
-        f"{wording.fit_methods(view.fit_spec(model='tissue'))} Predictions are posterior means of that "
-        "model, fitted without centring by tissue, ± 1.96 standard deviations of the predictive "
-        "distribution."
+        f"{wording.fit_methods(view.cohort(), within_tissue=False)} Predictions are posterior means of that "
+        "model, in which no means were removed, ± 1.96 standard deviations of the predictive distribution."
     ),
 )

@@ -6,109 +6,86 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from dash import ALL, ClientsideFunction, Dash, Input, Output, html
+from dash import ALL, ClientsideFunction, Dash, Input, Output, State, html
+from dash.dependencies import DashDependency
 from dash.development.base_component import Component
-from pydantic import BaseModel
 
 from components import jobs
-from components.elements import button_link, card, message, note
+from components.choices import StaleChoice
+from components.elements import button_link, message, notice
 from components.frame import PRODUCT, navigation
-from components.links import link, parse_view
-from components.page import Block, Page, Panel
+from components.links import ignored_options, link, parse_view
+from components.page import Page, Panel
 from components.panel import draw_panel
 from components.simulation_notice import simulation_notice
-from engine.analysis.spec import FitSpec
-from engine.data import catalogue
+from components.views import FitView, View
 from engine.errors import UserError
 from engine.jobs.store import Pending
 from pages import PAGES
 
+_PARTS = ("navigation", "heading", "controls", "content")
+
 
 @dataclass(frozen=True)
 class Drawing:
+    """`resets` name what the address asked for and the view is without."""
+
     content: Sequence[Component | None]
     page: Page[Any] | None = None
-    view: BaseModel | None = None
+    view: View | None = None
     controls: Sequence[Component | None] = ()
+    resets: Sequence[Component] = ()
 
 
-def resolve(address: str) -> tuple[Page[Any], BaseModel]:
+def resolve(address: str) -> tuple[Page[Any], View]:
     """The page and view of a link such as `heatmap?tissue=skin`."""
     path, _, query = address.partition("?")
     if path not in PAGES:
         raise UserError(f"There is no page called “{path[:60]}”.")
-    return PAGES[path], parse_view(PAGES[path].view, query)
-
-
-def datasets_in(view: BaseModel) -> list[str]:
-    return [value for name, value in view if name.endswith("dataset") and value]
-
-
-def is_simulated(view: BaseModel) -> bool:
-    """Whether any screen that the view names is simulated."""
-    return any(name in catalogue.names() and catalogue.load(name).simulated for name in datasets_in(view))
+    return PAGES[path], parse_view(PAGES[path].view, query).completed()
 
 
 def draw(address: str) -> Drawing:
+    path, _, query = address.partition("?")
     try:
         page, view = resolve(address)
     except UserError as error:
-        return Drawing([_broken_link(address, error)], PAGES.get(address.partition("?")[0]))
-    controls: Sequence[Component | None] = ()
-    content: list[Component | None]
-    try:
-        controls = page.controls(view)
-        content = [_draw_block(block, page, view) for block in page.content(view)]
-    except Pending as pending:
-        wait = note("This is computed once and then kept. It goes on if you leave the page.")
-        content = [card("Computing", wait, jobs.job_box(pending.tasks, "Start", automatic=True))]
-    except UserError as error:
-        afresh = link(page.path, dataset=getattr(view, "dataset", None))
-        content = [message("This view cannot be shown", str(error), button_link("Reset this page", afresh))]
-    except Exception:
-        logging.getLogger(__name__).exception("Drawing %r failed", address)
-        content = [
-            message("Something went wrong", "This is a fault in the program. The server's log has details.")
-        ]
-    return Drawing([simulation_notice() if is_simulated(view) else None, *content], page, view, controls)
+        return Drawing([_broken_link(path, error)], PAGES.get(path))
+    resets = [
+        notice(f"This page has no option called “{name[:60]}”, so it was ignored.", tone="caution")
+        for name in ignored_options(page.view, query)
+    ]
+    while True:
+        try:
+            controls, content = _draw_view(page, view)
+            return Drawing(content, page, view, controls, resets)
+        except StaleChoice as stale:
+            resets.append(_reset_notice(stale))
+            view = view.changed(**stale.changes).completed()
 
 
 def register_callbacks(app: Dash) -> None:
-    @app.callback(
-        Output("navigation", "children"),
-        Output("heading", "children"),
-        Output("controls", "children"),
-        Output("content", "children"),
-        Output("drawn", "data"),
-        Input("address", "data"),
+    def in_browser(name: str, *dependencies: DashDependency, initial: bool = False) -> None:
+        function = ClientsideFunction("macau", name)
+        app.clientside_callback(function, *dependencies, prevent_initial_call=not initial)
+
+    app.callback(
+        Output("drawing", "data"),
         Input("redraw", "data"),
+        State("address", "data"),
         prevent_initial_call=True,
-    )
-    def show(address: str, _redraw: str) -> tuple[Any, ...]:
-        drawing = draw(address)
-        page, view = drawing.page, drawing.view
-        heading = [html.H1(page.title), html.P(page.summary)] if page else [html.H1("Page not found")]
-        drawn = {
-            "asked": address,
-            "address": link(page.path, view) if page and view else None,
-            "title": " · ".join(
-                filter(None, [page.title if page and page.path else "", _subject(view), PRODUCT])
-            ),
-        }
-        return (
-            navigation(list(PAGES.values()), page, view),
-            heading,
-            list(drawing.controls),
-            drawing.content,
-            drawn,
-        )
-
-    def in_browser(name: str, *inputs: Input, initial: bool = False) -> None:
-        app.clientside_callback(ClientsideFunction("macau", name), *inputs, prevent_initial_call=not initial)
-
+    )(lambda _redraw, address: _reply(address))
     in_browser("start", Input("page", "id"), initial=True)
+    in_browser(
+        "paint",
+        *(Output(part, "children") for part in (*_PARTS, "resets")),
+        Output("drawn", "data"),
+        Input("drawing", "data"),
+        State({"option": ALL}, "id"),
+    )
     in_browser("drawn", Input("drawn", "data"))
-    in_browser("optionChanged", Input({"option": ALL, "resets": ALL}, "value"), Input("drawn", "data"))
+    # Not also on `drawn`: Dash would hold a person's change back for as long as a reply is awaited.
+    in_browser("optionChanged", Input({"option": ALL}, "value"))
     in_browser("graphClicked", Input({"graph": ALL}, "clickData"))
     in_browser("jobsQueued", Input("jobs-queued", "data"))
     jobs.register_callbacks(app)
@@ -116,19 +93,60 @@ def register_callbacks(app: Dash) -> None:
         page.callbacks(app)
 
 
-def _draw_block(block: Block, page: Page[Any], view: BaseModel) -> Component | None:
-    if not isinstance(block, Panel):
-        return block
-    subject = view.data().title if isinstance(view, FitSpec) else ""
-    return draw_panel(block, address=link(page.path, view), subject=subject, simulated=is_simulated(view))
+def _reply(address: str) -> dict[str, Any]:
+    """What `paint` in navigation.js takes."""
+    drawing = draw(address)
+    page, view = drawing.page, drawing.view
+    heading = [html.H1(page.title), html.P(page.summary)] if page else [html.H1("Page not found")]
+    title = [page.title if page and page.path else "", view.about().get("Cohort") if view else "", PRODUCT]
+    return {
+        "asked": address,
+        "address": link(page.path, view) if page and view else None,
+        "shared": link("", view.shared()).partition("?")[2] if isinstance(view, FitView) else None,
+        "title": " · ".join(filter(None, title)),
+        "parts": [navigation(list(PAGES.values()), page, view), heading, drawing.controls, drawing.content],
+        "resets": drawing.resets,
+    }
 
 
-def _subject(view: BaseModel | None) -> str:
-    return view.cohort_label() if isinstance(view, FitSpec) else ""
+def _draw_view(page: Page[Any], view: View) -> tuple[Sequence[Component | None], list[Component | None]]:
+    """The toolbar and the content. Raises StaleChoice."""
+    controls: Sequence[Component | None] = ()
+    content: list[Component | None] = []
+    try:
+        controls = page.controls(view)
+        content.append(simulation_notice() if view.is_simulated() else None)
+        content += [
+            draw_panel(block, page.path, view) if isinstance(block, Panel) else block
+            for block in page.content(view)
+        ]
+    except Pending as pending:
+        content.append(jobs.waiting_card(pending.tasks))
+    except StaleChoice:
+        raise
+    except UserError as error:
+        afresh = link(page.path, dataset=getattr(view, "dataset", None))
+        content.append(
+            message("This view cannot be shown", str(error), button_link("Reset this page", afresh))
+        )
+    except Exception:
+        logging.getLogger(__name__).exception("Drawing %r failed", link(page.path, view))
+        content.append(
+            message("Something went wrong", "This is a fault in the program. The server's log has details.")
+        )
+    return controls, content
 
 
-def _broken_link(address: str, error: UserError) -> Component:
-    nearest = difflib.get_close_matches(address.partition("?")[0].lower(), PAGES, n=1)
+def _reset_notice(stale: StaleChoice) -> Component:
+    text: list[Any] = [f"{stale} That choice was reset."]
+    if stale.instead:
+        label, href = stale.instead
+        text += [" There are enough in ", html.A(label, href=href), "."]
+    return notice(*text, tone="caution")
+
+
+def _broken_link(path: str, error: UserError) -> Component:
+    nearest = difflib.get_close_matches(path.lower(), PAGES, n=1)
     page = PAGES[nearest[0] if nearest else ""]
     return message(
         "This link does not open",

@@ -7,12 +7,13 @@ import pandas as pd
 from dash import html
 from dash.development.base_component import Component
 
-from components import controls, fit_controls, wording
+from components import choices, controls, fit_controls, wording
 from components.elements import note
 from components.figures.scatter import Plot, scatter
 from components.links import link
 from components.page import Block, Page, Panel
-from engine.analysis.cohort import mutation_status, select_lines
+from components.views import About, FitView
+from engine.analysis.cohort import mutation_status
 from engine.analysis.correlation import correlate
 from engine.analysis.drugs import drugs_of
 from engine.analysis.responses import feature_values, responses
@@ -29,7 +30,7 @@ _EXPLANATIONS = {
 }
 
 
-class ScatterView(FitSpec):
+class ScatterView(FitView):
     target: str = ""
     drug: str = ""
     pathway: str = ""
@@ -48,6 +49,20 @@ class ScatterView(FitSpec):
         known = self.data().features("line", self.line_features).columns
         return self.pathway or ("MAPK" if "MAPK" in known else known[0])
 
+    def cohorts(self) -> list[FitSpec]:
+        own = self.fit_spec(model="tissue")
+        return [own, own.fit_spec(tissue=self.beside, merge=())] if self.beside else [own]
+
+    def about(self) -> About:
+        """It plots measurements, with no model."""
+        drugs = self.data().drug_labels.get(self.drug, self.drug) or self.chosen_target()
+        return {
+            "Data set": self.data().title,
+            "Cohort": " beside ".join(cohort.cohort_label() for cohort in self.cohorts()),
+            "Pair": f"{drugs} and {self.chosen_pathway()}",
+            "Response": self.response,
+        }
+
 
 def _controls(view: ScatterView) -> list[Component | None]:
     dataset = view.data()
@@ -55,10 +70,10 @@ def _controls(view: ScatterView) -> list[Component | None]:
     features = dataset.features("line", view.line_features).columns
     mutations = fit_controls.mutation_options(view)
     tissues = fit_controls.tissue_options(dataset)
-    lines = dataset.line_labels[select_lines(view)].sort_values()
+    lines = dataset.line_labels[choices.lines_of(view.cohorts())].sort_values()
     return [
         fit_controls.dataset_control(view),
-        fit_controls.tissue_control(view, resets=("line",)),
+        fit_controls.tissue_control(view),
         controls.select(
             view,
             "target",
@@ -99,15 +114,11 @@ def _content(view: ScatterView) -> list[Block]:
     dataset, target, pathway = view.data(), view.chosen_target(), view.chosen_pathway()
     if not view.drug and target not in dataset.features("drug", view.drug_features).columns:
         raise UserError(f"No drug of {dataset.title} has the target “{target}”.")
-    if view.line and view.line not in dataset.lines.index:
-        raise UserError(f"{dataset.title} has no line with the id “{view.line}”.")
+    choices.check_line(view, view.cohorts())
     drugs = [view.drug] if view.drug else list(drugs_of(view, target))
     if not drugs:
         raise UserError(f"No drug of {dataset.title} hits {target}.")
-    cohorts = [
-        view.fit_spec(model="tissue"),
-        *([view.fit_spec(model="tissue", tissue=view.beside, merge=())] if view.beside else []),
-    ]
+    cohorts = view.cohorts()
     tables = [_points(view, cohort, drugs) for cohort in cohorts]
     labels = dataset.drug_labels
     points = {
@@ -134,7 +145,7 @@ def _content(view: ScatterView) -> list[Block]:
         back = note(
             html.A(
                 "See this pair in the heatmap",
-                href=link("heatmap", view.fit_spec(), target=target, pathway=pathway),
+                href=link("heatmap", view.shared(), target=target, pathway=pathway),
             )
         )
     return [

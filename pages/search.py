@@ -8,9 +8,9 @@ from components import fit_controls
 from components.elements import actions, button_link, card, message, note
 from components.links import link
 from components.page import Block, Page
+from components.views import FitView
 from engine.analysis.drugs import hits
 from engine.analysis.search import Entry, search
-from engine.analysis.spec import FitSpec
 from engine.data.dataset import PAN_CANCER, tissue_label
 
 _MOST_SHOWN = 30
@@ -18,7 +18,7 @@ _VIEWS = {"heatmap": "Heatmap", "scatter": "Scatter", "tissues": "Across tissues
 _PAGES_OF = {"pathway": _VIEWS, "target": _VIEWS | {"synergy": "Synergy"}}
 
 
-class SearchView(FitSpec):
+class SearchView(FitView):
     q: str = Field(default="", max_length=200)
 
 
@@ -38,13 +38,13 @@ def _content(view: SearchView) -> list[Block]:
                 f"{view.data().title} has no such drug, target, pathway or line. Try a part of the name.",
             )
         ]
-    rows = [_row(view.fit_spec(), entry, name) for entry, name in found[:_MOST_SHOWN]]
+    rows = [_row(view.shared(), entry, name) for entry, name in found[:_MOST_SHOWN]]
     cut = note(f"The best {_MOST_SHOWN} of {len(found):,} matches.") if len(found) > _MOST_SHOWN else None
     head = html.Thead(html.Tr([html.Th(header) for header in ("Name", "Kind", "About", "Open")]))
     return [card(f"Matches for “{view.q}”", html.Table([head, html.Tbody(rows)], className="listing"), cut)]
 
 
-def _row(spec: FitSpec, entry: Entry, matched: str) -> Component:
+def _row(spec: FitView, entry: Entry, matched: str) -> Component:
     dataset, table = spec.data(), hits(spec.data())
     name, about = entry.names[0], ""
     if entry.kind == "drug":
@@ -55,7 +55,7 @@ def _row(spec: FitSpec, entry: Entry, matched: str) -> Component:
         tissue = dataset.lines.tissue[entry.id]
         about, own = (
             tissue_label(tissue),
-            spec.fit_spec(tissue=tissue if tissue in dataset.tissues else PAN_CANCER),
+            spec.shared(tissue=tissue if tissue in dataset.tissues else PAN_CANCER, merge=(), mutation=""),
         )
         links = {
             "Drugs for it": link("predictions", own, line=entry.id),

@@ -5,8 +5,9 @@ from dash.development.base_component import Component
 
 from components.elements import actions, button_link, card, note
 from components.links import link
-from components.page import Block, Page, View
+from components.page import Block, Page
 from components.simulation_notice import simulation_notice
+from components.views import View
 from engine.analysis.examples import EXAMPLES
 from engine.data import catalogue, gdsc
 

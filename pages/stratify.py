@@ -1,34 +1,52 @@
 """Stratify: from a pair of targets to the cell lines to test it in."""
 
 from contextlib import suppress
+from typing import Self
 
 from dash import html
 from dash.development.base_component import Component
 
-from components import controls, fit_controls, stratify_panels, wording
+from components import choices, controls, fit_controls, stratify_panels, wording
 from components.elements import actions, button_link, card, facts, note, notice, signed
 from components.links import link
 from components.page import Block, Page
-from components.significance import PermutationView, offer_test, permutation_controls
+from components.significance import null_notice, offer_test, permutation_controls
+from components.views import About, FitView, Source
 from engine.analysis.delta_pa import DETERMINED_BEYOND
 from engine.analysis.drugs import caveats
 from engine.analysis.examples import EXAMPLES
 from engine.analysis.interactions import Fit, read_fit
-from engine.analysis.measured import measured_in
+from engine.analysis.measured import Measured, measured_in
 from engine.analysis.stratification import Derivation, StratifySpec, chosen_combinations, derive
 from engine.data import catalogue, combinations, gdsc, samples
 from engine.errors import UserError
 
 _RULES = ("sensitive", "resistant")
-_PAIR = (*_RULES, "mechanism", "combinations", "at_least", "known", "plus", "minus")
+_PAIR = (*_RULES, "mechanism", "screen", "combinations", "at_least", "known", "plus", "minus")
+_MOST_COMBINATIONS_OFFERED = 2000
 _MODELS = {
     1: "Model 1, synergy by similarity: expect most where the pathways that sensitise to both drugs are active.",
     2: "Model 2, synergy by compensation: expect most where the lines resist the drugs alone.",
 }
 
 
-class StratifyView(StratifySpec, PermutationView):
+class StratifyView(StratifySpec, FitView):
     tune: bool = False
+
+    def completed(self) -> Self:
+        return self if self.screen else self.changed(screen=_screen_that_tests(self))
+
+    def sources(self) -> list[Source]:
+        sources = super().sources()
+        if self.screen in combinations.titles(self.data()):
+            sources.append(combinations.load(self.screen, self.data()))
+        if self.samples in samples.names():
+            sources.append(samples.load(self.samples))
+        return sources
+
+    def about(self) -> About:
+        drugs = [self.data().drug_labels.get(drug, drug) for drug in self.drugs]
+        return super().about() | {"Pair": " + ".join(drugs or self.targets)}
 
 
 def _controls(view: StratifyView) -> list[Component | None]:
@@ -36,7 +54,7 @@ def _controls(view: StratifyView) -> list[Component | None]:
     targets = sorted(dataset.supported_features(view.drug_features), key=str.casefold)
     return [
         fit_controls.dataset_control(view),
-        fit_controls.tissue_control(view, resets=(*_RULES, "combinations")),
+        fit_controls.tissue_control(view, resets=(*_RULES, "screen", "combinations")),
         controls.multi_select(
             view,
             "targets",
@@ -62,8 +80,10 @@ def _controls(view: StratifyView) -> list[Component | None]:
 
 
 def _content(view: StratifyView) -> list[Block]:
+    choices.check_narrowing(view, PAGE.path)
+    choices.check_targets(view, "targets")
     if len(view.drugs or view.targets) < 2:
-        ranked = html.A("ranked pairs", href=link("synergy", view.fit_spec()))
+        ranked = html.A("ranked pairs", href=link("synergy", view.shared()))
         return [
             card(
                 "Choose a combination",
@@ -72,14 +92,16 @@ def _content(view: StratifyView) -> list[Block]:
             _examples(),
         ]
     fit = read_fit(view)
+    choices.check_pathways(view, fit, "known", *_RULES)
     test = view.permutation_task().find(fit) if view.prune else None
     derived = derive(view, fit, test)
     blocks: list[Block] = [
+        null_notice(view) if view.prune else None,
         _formula_card(view, fit, derived, tested=test is not None),
         stratify_panels.weights_panel(view, derived),
     ]
     if derived.model:
-        screen = view.screen or _screen_that_tests(view)
+        screen = view.screen
         blocks.append(stratify_panels.ranking_panel(view, derived.formula, _ranking_controls(view)))
         blocks.append(
             stratify_panels.measured_panel(view, derived.formula, screen, _screen_controls(view, screen))
@@ -212,7 +234,7 @@ def _screen_controls(view: StratifyView, screen: str) -> list[Component | None]:
                 view,
                 "combinations",
                 "Combinations included",
-                measured.synergy.index,
+                _combinations_on_offer(view, measured),
                 value=included,
                 placeholder="Add one",
                 width="100%",
@@ -222,7 +244,16 @@ def _screen_controls(view: StratifyView, screen: str) -> list[Component | None]:
     return row
 
 
+def _combinations_on_offer(view: StratifyView, measured: Measured) -> list[str]:
+    """A screen can hold many thousands, so those with a drug against one of the targets come first."""
+    targets = [target for side in view.sides() for target in side]
+    related = measured.testing(targets, measured.targets.columns)
+    return related.union(measured.synergy.index, sort=False)[:_MOST_COMBINATIONS_OFFERED].tolist()
+
+
 def _screen_that_tests(view: StratifyView) -> str:
+    if len(view.drugs or view.targets) < 2:
+        return ""
     for name in combinations.titles(view.data()):
         # A screen that cannot be fetched must not keep the lines from being ranked.
         with suppress(UserError):

@@ -1,19 +1,21 @@
 """Synergy: target pairs ranked by functional similarity, and the drugs to test them with."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
 import numpy as np
 from dash import html
 from dash.development.base_component import Component
 from pydantic import Field
 
-from components import controls, fit_controls, wording
+from components import choices, controls, fit_controls, wording
 from components.elements import card, message, note
 from components.grid import ROWS_SHOWN
 from components.links import link
 from components.page import Block, Page, Panel
 from components.pair_panels import map_panel, profiles_panel, tissues_panel
-from components.significance import PermutationView, offer_test, permutation_controls
+from components.significance import null_notice, offer_test, permutation_controls
+from components.views import About, FitView
 from engine.analysis.cohort import fittable
 from engine.analysis.interactions import read_fits
 from engine.analysis.similarity import THRESHOLD, Pairs, eligible_pairs
@@ -25,7 +27,7 @@ _HEADERS = {
 }  # fmt: skip
 
 
-class SynergyView(PermutationView):
+class SynergyView(FitView):
     threshold: float = Field(default=THRESHOLD, ge=0, le=1)
     target: str = ""
     max_targets: int | None = Field(default=None, ge=1, le=1000)
@@ -33,6 +35,10 @@ class SynergyView(PermutationView):
     show: Literal["targets", "drugs", "map"] = "targets"
     first: str = ""
     second: str = ""
+
+    def about(self) -> About:
+        mean = {"Cohort": f"{wording.every_tissue(self)}, averaged"} if self.average else {}
+        return super().about() | mean
 
 
 def _controls(view: SynergyView) -> list[Component | None]:
@@ -69,8 +75,10 @@ def _controls(view: SynergyView) -> list[Component | None]:
 
 
 def _content(view: SynergyView) -> list[Block]:
+    if not view.average:
+        choices.check_narrowing(view, PAGE.path)
+    choices.check_targets(view, "target", "first", "second")
     fits = read_fits(fittable(view.each_tissue()) if view.average else [view])
-    fits[0].check_names(targets=[*filter(None, (view.target, view.first, view.second))])
     everything = pairs = eligible_pairs(fits, max_targets=view.max_targets)
     if view.target:
         position = fits[0].targets.get_loc(view.target)
@@ -91,6 +99,7 @@ def _content(view: SynergyView) -> list[Block]:
         else tuple(fits[0].targets[[best.first[0], best.second[0]]])
     )
     return [
+        null_notice(view),
         map_panel(everything, pair, where) if view.show == "map" else _ranking(view, pairs, where),
         profiles_panel(view, everything, pair),
         tissues_panel(view, pair),
@@ -109,10 +118,10 @@ def _ranking(view: SynergyView, pairs: Pairs, where: str) -> Block:
         )
     listing = passing.drug_pairs if view.show == "drugs" else passing.table
     table = listing(ROWS_SHOWN)
-    links = [
-        link("synergy", view, first=a, second=b)
-        for a, b in zip(table["target_a"], table["target_b"], strict=True)
-    ]
+
+    def to_pair(row: Mapping[str, Any]) -> str:
+        return link("synergy", view, first=row["Target A"], second=row["Target B"])
+
     cut = f" The table covers the first {ROWS_SHOWN}; the CSV has all." if len(passing) > ROWS_SHOWN else ""
     clear = (table["low"] * table["high"] > 0).sum()
     sure = f" The interval excludes zero in {clear} of the {len(table)} listed."
@@ -127,7 +136,9 @@ def _ranking(view: SynergyView, pairs: Pairs, where: str) -> Block:
         ),
         table=table.rename(columns=_HEADERS),
         numbers=lambda: listing().rename(columns=_HEADERS),
-        links={"Target A": links, "Target B": links},
+        links={"Target A": to_pair, "Target B": to_pair},
+        reveals="panel-profiles",
+        about={"Pairs": _listed(view)},
         footer=html.Div(
             [
                 html.P(f"{len(passing):,} of {len(pairs):,} pairs reach |r| ≥ {view.threshold}.{cut}{sure}"),
@@ -135,6 +146,15 @@ def _ranking(view: SynergyView, pairs: Pairs, where: str) -> Block:
             ]
         ),
     )
+
+
+def _listed(view: SynergyView) -> str:
+    limits = [f"of {view.show}", f"r beyond {view.threshold}"]
+    if view.target:
+        limits.append(f"with {view.target}")
+    if view.max_targets:
+        limits.append(f"drugs with up to {view.max_targets} targets")
+    return ", ".join(limits)
 
 
 def _chance(view: SynergyView, pairs: Pairs) -> Component:
@@ -150,7 +170,7 @@ def _chance(view: SynergyView, pairs: Pairs) -> Component:
     counts = pairs.passing_by_chance(test.null_sample, view.threshold)
     low, high = np.quantile(counts, [0.025, 0.975])
     return note(
-        f"With the lines shuffled, {counts.mean():,.0f} would pass by chance (95% of {len(counts)} "
+        f"With the scores shuffled, {counts.mean():,.0f} would pass by chance (95% of {len(counts)} "
         f"shuffles: {low:,.0f} to {high:,.0f}). {reminder}"
     )
 

@@ -1,18 +1,20 @@
 """Across tissues: which effects hold everywhere, and which belong to one tissue."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from dash.development.base_component import Component
 
-from components import controls, fit_controls, wording
+from components import choices, controls, fit_controls, wording
 from components.elements import card, decimals, message, note
 from components.figures.heatmap import heatmap
 from components.figures.intervals import intervals
 from components.links import link
 from components.page import Block, Page, Panel
-from components.significance import PermutationView, offer_test, permutation_controls
+from components.significance import offer_test, permutation_controls
+from components.views import About, FitView
 from engine.analysis.cohort import fittable
 from engine.analysis.interactions import Fit, read_fits
 from engine.analysis.significance import Q_THRESHOLD
@@ -26,11 +28,20 @@ _RANKINGS = {
 }
 
 
-class TissuesView(PermutationView):
+class TissuesView(FitView):
     ranking: Ranking = "highest"
     effect: Literal["direct", "total"] = "direct"
     target: str = ""
     pathway: str = ""
+
+    def about(self) -> About:
+        return super().about() | {
+            "Cohort": wording.every_tissue(self),
+            "Effect": wording.EFFECTS[self.effect],
+        }
+
+    def link_to_pair(self, row: Mapping[str, Any]) -> str:
+        return link("tissues", self, target=row["Target"], pathway=row[wording.feature_noun(self)])
 
 
 def _controls(view: TissuesView) -> list[Component | None]:
@@ -63,7 +74,9 @@ def _content(view: TissuesView) -> list[Block]:
         ]
     fits = read_fits(specs)
     across = AcrossTissues.of(fits, view.effect)
-    fits[0].check_names(targets=[*filter(None, [view.target])])
+    choices.check_targets(view, "target")
+    for fit in fits:
+        choices.check_pathways(view, fit, "pathway")
     labels = {fit.spec.tissue: wording.sized_label(fit.spec) for fit in fits}
     ranked = across.ranked(view.ranking)
     pair = across.leading(view.target, view.pathway) if view.target or view.pathway else ranked.index[0]
@@ -106,6 +119,8 @@ def _ranking_panel(
         title=f"{name} pairs across tissues",
         note=f"Of the pairs in some tissue's top 5%, up to {PAIRS_SHOWN} with {rule} over tissues. {caution}",
         figure=figure,
+        reveals="panel-pair",
+        about={"Pairs": name},
         numbers=lambda: (
             ranked.rename(columns=lambda tissue: f"{labels[tissue]}, z-score")
             .rename_axis(["Target", wording.feature_noun(view)])
@@ -127,7 +142,7 @@ def _pair_panel(
     links = [
         link(
             "heatmap",
-            view.fit_spec(tissue=tissue, merge=()),
+            view.shared(tissue=tissue, merge=()),
             target=pair[0],
             pathway=pair[1],
             effect=view.effect,
@@ -136,6 +151,7 @@ def _pair_panel(
     ]
     return Panel(
         key="pair",
+        about={"Pair": " and ".join(pair)},
         title=f"{pair[0]} and {pair[1]}",
         note=(
             "Weights with 95% intervals; above zero is sensitive. Click a row of the heatmap to change the "
@@ -175,11 +191,8 @@ def _antagonistic_panel(view: TissuesView, across: AcrossTissues, labels: dict[s
             f"these {len(pairs)}, both intervals exclude zero."
         ),
         table=pd.DataFrame(table),
-        links={
-            "Target": [
-                link("tissues", view, target=target, pathway=pathway) for target, pathway in pairs.index[:500]
-            ]
-        },
+        links={"Target": view.link_to_pair},
+        reveals="panel-pair",
     )
 
 
@@ -236,12 +249,9 @@ def _differences(view: TissuesView, fits: list[Fit]) -> Block:
             "size."
         ),
         table=table,
-        links={
-            "Target": [
-                link("tissues", view, target=target, pathway=pathway)
-                for target, pathway in zip(table["Target"], table[noun], strict=True)
-            ]
-        },
+        links={"Target": view.link_to_pair},
+        reveals="panel-pair",
+        about={"Effect": wording.EFFECTS["own"]},
     )
 
 

@@ -4,15 +4,16 @@ import numpy as np
 import pandas as pd
 from dash.development.base_component import Component
 
-from components import controls, fit_controls, wording
-from components.elements import card, facts, note, notice, signed
+from components import choices, controls, fit_controls, wording
+from components.elements import card, facts, note, notice
 from components.figures.intervals import intervals
 from components.figures.scatter import Plot, scatter
 from components.figures.traces import traces
 from components.jobs import job_box
 from components.links import link
 from components.page import Block, Page, Panel
-from components.verdict import judgement
+from components.verdict import gives_verdict, verdict
+from components.views import About, FitView
 from engine.analysis.cohort import check_fittable, fittable
 from engine.analysis.interactions import CONVERGED_BELOW, read_fit
 from engine.analysis.spec import FitSpec
@@ -33,7 +34,7 @@ _HEADERS = {
     "pooled_sd": "SD of pooled r",
 }
 _MEANINGS = {
-    1: "Lines are held out, and predicted from their features alone. The heatmap's verdict rests on this.",
+    1: "Lines are held out, and predicted from their features alone.",
     2: "Drugs are held out, and predicted from their targets alone.",
     3: "A share of the measurements is held out, and filled in from the rest.",
     4: "Drugs and lines are both held out: the hardest test.",
@@ -41,11 +42,15 @@ _MEANINGS = {
 _SWEEPS_DRAWN = 200
 
 
-class ValidationView(FoldOptions, FitSpec):
+class ValidationView(FoldOptions, FitView):
     def task(self, spec: FitSpec | None = None) -> ValidationTask:
         return ValidationTask(
             spec=(spec or self).fit_spec(), **self.model_dump(include=set(FoldOptions.model_fields))
         )
+
+    def about(self) -> About:
+        held_out = f"{self.holdout:.0%} of entries" if self.setting == 3 else SETTINGS[self.setting]
+        return super().about() | {"Held out": f"{held_out}, {self.folds} folds, {self.repeats} repeats"}
 
 
 def _controls(view: ValidationView) -> list[Component | None]:
@@ -70,29 +75,38 @@ def _controls(view: ValidationView) -> list[Component | None]:
 
 
 def _content(view: ValidationView) -> list[Block]:
+    choices.check_narrowing(view, PAGE.path)
     check_fittable(view)
     report = find_report(view.task())
-    if report is None:
-        what = (
-            f"{_MEANINGS[view.setting]} The same is done for {CONTROLS} controls in which the lines' "
-            "profiles are shuffled."
+    judged = card(
+        f"{view.cohort_label()}: the verdict",
+        verdict(view, linked=False),
+        note(
+            "This is the heatmap's verdict too. It always rests on new lines in the standard folds, against "
+            f"{CONTROLS} controls in which the lines' profiles are shuffled."
+        ),
+    )
+    chosen: list[Block] = []
+    if report is not None:
+        chosen = [_methods_panel(view, report), _points_panel(view, report)]
+    elif not gives_verdict(view, view.task()):
+        offer = job_box([view.task()], "Validate with these settings")
+        chosen = [card(SETTINGS[view.setting], note(_MEANINGS[view.setting]), offer)]
+    return [judged, *chosen, _tissues_panel(view), _chains_panel(view)]
+
+
+def _standing(view: ValidationView) -> Component | None:
+    """Why a validation that was chosen here gives no verdict of its own."""
+    if view.setting in (2, 3):
+        return notice(
+            "Here the model has seen every line's other responses, which can stand in for its features, so "
+            "this setting says nothing about the heatmap."
         )
-        first: list[Block] = [
-            card(f"{view.cohort_label()}: not yet checked", note(what), job_box([view.task()], "Validate"))
-        ]
-    else:
-        model, shuffled = (signed(score.interaction_r) for score in report.scores())
-        seen = notice(
-            f"Interaction r is {model}, and {shuffled} with the lines shuffled. Here the model has seen "
-            "every line's other responses, which can stand in for its features, so this setting gives "
-            "no verdict on the heatmap."
+    if not gives_verdict(view, view.task()):
+        return notice(
+            "Other folds give other scores, most of all in a small cohort. They do not change the verdict."
         )
-        first = [
-            judgement(report) if view.setting in (1, 4) else seen,
-            _methods_panel(view, report),
-            _points_panel(view, report),
-        ]
-    return [*first, _tissues_panel(view), _chains_panel(view)]
+    return None
 
 
 def _methods_panel(view: ValidationView, report: Report) -> Panel:
@@ -116,7 +130,10 @@ def _methods_panel(view: ValidationView, report: Report) -> Panel:
         ),
         figure=intervals(series, title="Pearson r, observed against predicted"),
         table=scores[list(_HEADERS)].rename(columns=_HEADERS),
-        footer=None if baselines else job_box([task.baselines()], "Add baselines on the same folds"),
+        footer=[
+            _standing(view),
+            None if baselines else job_box([task.baselines()], "Add baselines on the same folds"),
+        ],
     )
 
 
@@ -183,9 +200,10 @@ def _tissues_panel(view: ValidationView) -> Block:
     return Panel(
         key="tissues",
         title="Every tissue",
+        about={"Cohort": wording.every_tissue(view)},
         note=(
             f"{sum(report.beats_controls() for report in reports)} of {len(reports)} beat all {CONTROLS} of "
-            "their shuffled controls."
+            "their shuffled controls, with the settings above."
         ),
         figure=intervals(
             {"Macau (± 1 SD over folds)": _spread(scores, "interaction"), "Controls (range)": shuffled},
@@ -208,6 +226,7 @@ def _chains_panel(view: ValidationView) -> Panel:
     chains = [f"Chain {number + 1}: {title}" for number in range(history.shape[1])]
     return Panel(
         key="chains",
+        about={"Held out": ""},
         title="Chain diagnostics",
         note=(
             f"{history.shape[1]} of the heatmap's {view.chains} chains. After burn-in they should wander in "

@@ -23,8 +23,8 @@ class Visitor:
 
     def draw(self, address):
         """The page's content as JSON text, which may be a job's progress or a message."""
-        answer = self._call("content.children", [address, None])
-        return json.dumps(answer["response"]["content"], ensure_ascii=False)
+        answer = self._call("drawing.data", [None, address])
+        return json.dumps(answer["response"]["drawing"]["data"]["parts"][-1], ensure_ascii=False)
 
     def view(self, address):
         """The page's content once the jobs that it starts by itself have ended."""
@@ -55,11 +55,15 @@ class Visitor:
         [callback] = (each for each in self._callbacks if output in each["output"].strip(".").split("..."))
         names = callback["output"].strip(".").split("...")
         outputs = [dict(zip(("id", "property"), name.split("."), strict=True)) for name in names]
-        inputs = [spec | {"value": value} for spec, value in zip(callback["inputs"], values, strict=True)]
+        given = iter(values)
+        inputs, state = (
+            [spec | {"value": next(given)} for spec in callback[kind]] for kind in ("inputs", "state")
+        )
         body = {
             "output": callback["output"],
             "outputs": outputs if len(outputs) > 1 else outputs[0],
             "inputs": inputs,
+            "state": state,
             "changedPropIds": ["{id}.{property}".format(**inputs[0])],
         }
         answer = self.session.post(

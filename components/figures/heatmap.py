@@ -1,5 +1,6 @@
 """A heatmap on a diverging scale that is centred on zero."""
 
+import json
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -106,11 +107,14 @@ def heatmap(
         shapes=outline,
         annotations=[{"text": escape(caption), **_CAPTION}] if caption else [],
         margin={"l": 16, "r": 16, "t": 16, "b": 36 if caption else 16},
+        # As text, since Plotly prunes the empty parts of a layout when it redraws.
         meta=clicks
-        and {
-            "rows": dict(zip(rows, clicks[0], strict=True)),
-            "columns": dict(zip(columns, clicks[1], strict=True)),
-        },
+        and json.dumps(
+            {
+                "rows": dict(zip(rows, clicks[0], strict=True)),
+                "columns": dict(zip(columns, clicks[1], strict=True)),
+            }
+        ),
     )
 
 

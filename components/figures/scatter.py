@@ -11,21 +11,23 @@ import pandas as pd
 
 from components.elements import decimals, probability, signed
 from components.graph import NEUTRAL, SERIES, axis, escape, figure
-from components.page import Figure
+from components.page import Figure, RowLink
 from engine.analysis.correlation import Correlation, correlate
 
 _PLOT_HEIGHT, _GAP = 240, 116
 _EXTREMES_NAMED = 2
+_MOST_POINTS, _OUTERMOST_KEPT = 2000, 100
 _SMALLEST_P = 1e-16
 
 
 @dataclass(frozen=True)
 class Plot:
-    """`points` has the columns name, x and y, and may have group (colour and shape) and link."""
+    """`points` has the columns name, x and y, and may have group (colour and shape) and what `link` needs."""
 
     title: str
     points: pd.DataFrame
     named: Sequence[str] = field(default_factory=tuple)
+    link: RowLink | None = None
 
 
 def scatter(
@@ -36,7 +38,7 @@ def scatter(
     rows = math.ceil(len(plots) / columns)
     height = _PLOT_HEIGHT * (1.5 if rows == 1 and columns < 3 else 1)
     total = rows * height + (rows - 1) * _GAP
-    groups = sorted({group for plot in plots for group in plot.points.get("group", [])})
+    groups = sorted({group for plot in plots for group in set(plot.points.get("group", []))})
     traces: list[dict[str, Any]] = []
     layout: dict[str, Any] = {"annotations": []}
     for index, plot in enumerate(plots):
@@ -50,12 +52,16 @@ def scatter(
             y_axis["matches"] = f"y{row * columns + 1 if row else ''}"
         layout[y.replace("y", "yaxis")] = y_axis
         fit = correlate(plot.points["x"], plot.points["y"])
-        heading = f"<b>{escape(plot.title)}</b><br><span style='font-size:11px'>{_statistics(fit)}</span>"
+        drawn = _thinned(plot)
+        cut = f" ({len(drawn):,} points drawn)" if len(drawn) < fit.n else ""
+        heading = (
+            f"<b>{escape(plot.title)}</b>{cut}<br><span style='font-size:11px'>{_statistics(fit)}</span>"
+        )
         layout["annotations"].append(
             {"text": heading, "xref": f"{x} domain", "yref": f"{y} domain", "x": 0, "y": 1, "xanchor": "left",
              "yanchor": "bottom", "align": "left", "showarrow": False}
         )  # fmt: skip
-        traces += [trace | {"xaxis": x, "yaxis": y} for trace in _traces(plot, fit, groups)]
+        traces += [trace | {"xaxis": x, "yaxis": y} for trace in _traces(plot, drawn, fit, groups)]
     for group in groups:
         next(trace for trace in traces if trace.get("name") == escape(group))["showlegend"] = True
     margin = {"l": 56, "r": 16, "t": 56 + 30 * bool(groups), "b": 52}
@@ -78,8 +84,19 @@ def _statistics(fit: Correlation) -> str:
     )
 
 
-def _traces(plot: Plot, fit: Correlation, groups: list[str]) -> list[dict[str, Any]]:
+def _thinned(plot: Plot) -> pd.DataFrame:
+    """Of more points than can be told apart: the named ones, the outermost, and a sample of the rest."""
     points = plot.points.dropna(subset=["x", "y"])
+    if len(points) <= _MOST_POINTS:
+        return points
+    priority = np.random.default_rng(0).random(len(points)) - points["name"].isin(plot.named).to_numpy()
+    for column in ("x", "y"):
+        order = np.argsort(points[column].to_numpy())
+        priority[[*order[:_OUTERMOST_KEPT], *order[-_OUTERMOST_KEPT:]]] -= 1
+    return points.iloc[np.sort(np.argsort(priority)[:_MOST_POINTS])]
+
+
+def _traces(plot: Plot, points: pd.DataFrame, fit: Correlation, groups: list[str]) -> list[dict[str, Any]]:
     x, y, names = points["x"].to_numpy(float), points["y"].to_numpy(float), points["name"].to_numpy(object)
     base = {"type": "scatter", "showlegend": False}
     traces = []
@@ -89,7 +106,7 @@ def _traces(plot: Plot, fit: Correlation, groups: list[str]) -> list[dict[str, A
             base | {
                 "mode": "markers", "name": escape(group), "legendgroup": escape(group),
                 "x": x[members].round(4), "y": y[members].round(4), "text": [escape(name) for name in names[members]],
-                "customdata": points["link"].to_numpy()[members].tolist() if "link" in points else None,
+                "customdata": plot.link and list(map(plot.link, points[members].to_dict("records"))),
                 "marker": {"color": colour, "symbol": symbol, "size": 7 if len(x) < 300 else 4, "opacity": 0.8},
                 "hovertemplate": "%{text}<br>%{x:.3~r}, %{y:.3~r}<extra></extra>",
             }

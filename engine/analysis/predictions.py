@@ -84,10 +84,18 @@ class Predictor:
         """Each drug's mean prediction over the cohort."""
         return pd.Series(self.arrays["mean"].mean(axis=1), self.drugs)
 
-    def unmeasured(self) -> pd.DataFrame:
-        drugs, lines = np.nonzero(self.spec.data().response.loc[self.drugs, self.lines].isna().to_numpy())
+    def unmeasured(self, count: int | None = None) -> pd.DataFrame:
+        """The most sensitive entries first."""
+        missing = self.missing()
+        drugs, lines = _lowest(
+            np.where(missing, self.arrays["mean"], np.inf), min(count or missing.size, missing.sum())
+        )
         index = pd.MultiIndex([self.drugs, self.lines], [drugs, lines], names=["drug", "line"])
         return _table(self.arrays["mean"][drugs, lines], self.arrays["sd"][drugs, lines], index)
+
+    def missing(self) -> np.ndarray:
+        """Drugs x lines: which entries were not measured."""
+        return np.isnan(self.spec.data().response.loc[self.drugs, self.lines].to_numpy())
 
     def for_line(self, line: str) -> pd.DataFrame:
         if line not in self.lines:
@@ -106,8 +114,11 @@ class Predictor:
         mean, sd = self._for_new("drug", design.encode_drugs(raw), self.arrays["line_latent"])
         return _table(mean[0], sd[0], self.lines)
 
-    def for_samples(self, scores: pd.DataFrame) -> pd.DataFrame:
-        """`scores` are z-scores among the samples, which are taken to vary as the cohort's lines do."""
+    def for_samples(self, scores: pd.DataFrame, count: int | None = None) -> pd.DataFrame:
+        """`scores` are z-scores among the samples, which are taken to vary as the cohort's lines do.
+
+        The column `relative` is the prediction less the drug's typical one, and the lowest come first.
+        """
         features = self.arrays["features"].tolist()
         if missing := [name for name in features if name not in scores.columns]:
             raise UserError(
@@ -116,22 +127,48 @@ class Predictor:
         cohort, design = _design(self.spec)
         raw = scores[features] * cohort.line_features.std() + cohort.line_features.mean()
         encoded = design.encode_lines(raw.to_numpy(), np.zeros(len(raw), str))
-        mean, sd = self._for_new("line", encoded, self.arrays["drug_latent"])
-        return _table(
-            mean.ravel(), sd.ravel(), pd.MultiIndex.from_product([scores.index.rename("sample"), self.drugs])
+        relative = self._mean_for_new_lines(encoded)
+        relative -= self.typical().to_numpy(np.float32)
+        samples, drugs = _lowest(relative, min(count or relative.size, relative.size))
+        # Intervals cost a hundred times what means do, so they are made only for the rows that are asked for.
+        (used_samples, rows), (used_drugs, columns) = (
+            np.unique(side, return_inverse=True) for side in (samples, drugs)
         )
+        mean, sd = self._for_new("line", encoded[used_samples], self.arrays["drug_latent"][:, used_drugs])
+        index = pd.MultiIndex([scores.index, self.drugs], [samples, drugs], names=["sample", "drug"])
+        return _table(mean[rows, columns], sd[rows, columns], index).assign(relative=relative[samples, drugs])
+
+    def _mean_for_new_lines(self, features: np.ndarray) -> np.ndarray:
+        """Lines x drugs. A prediction is linear in the features, so the draws can be averaged first."""
+        drugs = self.arrays["drug_latent"]
+        slopes = sum(link @ latents.T for link, latents in zip(self._link("line"), drugs, strict=True))
+        intercepts = np.einsum("dk,djk->j", self.arrays["line_mu"], drugs)
+        mean = features @ (slopes / len(drugs))
+        mean += intercepts / len(drugs) + self.arrays["offset"][0]
+        mean /= self.arrays["scale"]
+        return np.asarray(mean)
 
     def _for_new(
         self, side: str, features: np.ndarray, partners: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
+        latents = self.arrays[f"{side}_mu"][:, None] + features @ self._link(side)
+        # What features do not explain of a new latent vector adds to the spread.
+        unexplained = np.einsum("djk,djk,dk->j", partners, partners, 1 / self.arrays[f"{side}_precision"])
+        return _moments(self.arrays, latents, partners, unexplained / len(partners))
+
+    def _link(self, side: str) -> np.ndarray:
         if f"{side}_link" not in self.arrays:
             raise UserError(
                 f"A new {side} can be predicted from up to {_WIDEST_LINK:,} features, and this model has more."
             )
-        latents = self.arrays[f"{side}_mu"][:, None] + features @ self.arrays[f"{side}_link"]
-        # What features do not explain of a new latent vector adds to the spread.
-        unexplained = (partners**2 / self.arrays[f"{side}_precision"][:, None]).sum(axis=2).mean(axis=0)
-        return _moments(self.arrays, latents, partners, unexplained)
+        return self.arrays[f"{side}_link"]
+
+
+def _lowest(values: np.ndarray, count: int) -> tuple[np.ndarray, ...]:
+    """The rows and columns of a matrix's lowest entries, in order. Fewer of them are the start of more."""
+    flat = values.ravel()
+    candidates = np.flatnonzero(flat <= np.partition(flat, count - 1)[count - 1])
+    return np.unravel_index(candidates[np.argsort(flat[candidates], kind="stable")[:count]], values.shape)
 
 
 def _design(spec: FitSpec) -> tuple[Cohort, Design]:

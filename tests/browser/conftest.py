@@ -10,6 +10,7 @@ from tests.browser.driver import Tab
 from tests.servers import running_server
 
 expect.set_options(timeout=60_000)
+_CONTEXT = {"viewport": {"width": 1366, "height": 900}, "permissions": ["clipboard-read", "clipboard-write"]}
 
 
 @pytest.fixture(scope="package")
@@ -45,7 +46,7 @@ def open_tab(browser):
     tabs = []
 
     def opened(url, **options):
-        tabs.append(Tab(browser, url, **options))
+        tabs.append(Tab(browser.new_context(**_CONTEXT | options), url))
         return tabs[-1]
 
     yield opened

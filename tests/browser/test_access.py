@@ -133,7 +133,7 @@ def test_an_ended_session_leads_to_the_login_and_back(open_tab, locked_server):
     expect(tab.page.get_by_role("alert")).to_have_text("That is not the password.")
     sign_in(tab)
     assert tab.settle().url == f"{locked_server.url}jobs"
-    tab.problems[:] = [problem for problem in tab.problems if "status of 401" not in problem]
+    tab.forgive("status of 401")
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
@@ -163,11 +163,3 @@ def test_another_sites_page_can_only_link_to_the_app(open_tab, offline_server, o
     expect(tab.settle().get_by_role("heading", level=1)).to_have_text("Jobs")
     # The console reports each refusal.
     tab.problems.clear()
-
-
-def test_a_tab_says_when_the_server_is_out_of_reach(demo_tab):
-    page = demo_tab.visit("jobs")
-    page.context.set_offline(True)
-    expect(page.locator("#toast")).to_contain_text("The server does not answer")
-    page.goto("about:blank")
-    demo_tab.problems.clear()

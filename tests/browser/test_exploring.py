@@ -14,34 +14,15 @@ from playwright.sync_api import expect
 from components.links import link
 from engine.data.simulation import simulate
 from tests.computing import stored
-from tests.servers import wait_until
 
 SVG = "{http://www.w3.org/2000/svg}"
-
-
-def click_cell(tab, panel, row, column):
-    """Plotly reports a click only for the cell that its tooltip is on, so aim first, as a person does."""
-    trace, plot = tab.traces(panel)[0], tab.page.locator(f"#panel-{panel}")
-
-    def aimed():
-        area = plot.locator(".nsewdrag")
-        box = area.bounding_box()
-        x = box["width"] * (trace["x"].index(column) + 0.5) / len(trace["x"])
-        y = box["height"] * (trace["y"].index(row) + 0.5) / len(trace["y"])
-        area.hover(position={"x": x, "y": y}, force=True)
-        tab.page.wait_for_timeout(150)
-        return plot.locator(".hovertext", has_text=f"{html.unescape(row)} · {column}").count()
-
-    wait_until(aimed, 30)
-    tab.page.mouse.down()
-    return tab.changing(tab.page.mouse.up)
 
 
 def test_from_the_start_page_to_the_lines_to_test(gdsc_tab):
     page = gdsc_tab.visit("")
     gdsc_tab.follow("Open the heatmap")
     gdsc_tab.pick("Tissue", "Skin")
-    click_cell(gdsc_tab, "weights", "BRAF", "MAPK")
+    gdsc_tab.click_cell("weights", "BRAF", "MAPK")
     expect(page.locator(".lead")).to_contain_text(
         "high MAPK activity are more sensitive to drugs against BRAF"
     )
@@ -58,7 +39,7 @@ def test_from_the_start_page_to_the_lines_to_test(gdsc_tab):
     gdsc_tab.changing(page.locator("#panel-pairs .ag-row a").nth(2).click)
     pair = f"{gdsc_tab.options['first']},{gdsc_tab.options['second']}"
     gdsc_tab.follow("Choose cell lines for this pair")
-    assert gdsc_tab.options == {"dataset": "gdsc", "tissue": "skin", "targets": pair}
+    assert gdsc_tab.options.items() >= {"dataset": "gdsc", "tissue": "skin", "targets": pair}.items()
     expect(page.locator(".formula")).to_contain_text("Delta PA =")
     gdsc_tab.follow("AKT/PARP1")
     expect(page.locator("#panel-measured")).to_contain_text("Pearson +0.50")
@@ -77,7 +58,7 @@ def test_back_forward_reload_and_a_copied_link_give_the_same_view(demo_tab, open
     expect(page.get_by_text("Simulated data.")).to_be_visible()
     demo_tab.pick("Tissue", "Skin")
     demo_tab.choose("Effect", "Total")
-    click_cell(demo_tab, "weights", "MDM2", "p53")
+    demo_tab.click_cell("weights", "MDM2", "p53")
     drawn = demo_tab.traces("weights")[0]["z"]
     for step in (page.go_back, page.go_back):
         demo_tab.changing(step)
@@ -122,6 +103,7 @@ def test_controls_that_come_and_go_keep_to_the_link(demo_tab):
         "dataset": "demo",
         "tissue": "breast",
         "targets": "AKT1,MTOR",
+        "screen": "demo-combinations",
         "sensitive_threshold": "0.2",
     }
     demo_tab.follow("Heatmap")
@@ -130,7 +112,7 @@ def test_controls_that_come_and_go_keep_to_the_link(demo_tab):
     assert demo_tab.traces("weights")[0]["y"] == ["BRAF"]
     page.keyboard.press("Escape")
     demo_tab.follow("Across tissues")
-    click_cell(demo_tab, "ranking", "MEK1 · MAPK", "Skin (40)")
+    demo_tab.click_cell("ranking", "MEK1 · MAPK", "Skin (40)")
     expect(page.locator("#panel-pair h2")).to_have_text("MEK1 and MAPK")
 
 
@@ -163,6 +145,19 @@ def test_a_bundle_has_a_vector_figure_that_matches_its_numbers(demo_tab):
     assert np.corrcoef(redness, numbers.iloc[:, 2])[0, 1] > 0.9
 
 
+def test_an_export_names_its_view_in_full_however_long(gdsc_tab):
+    merged = ["aero_dig_tract", "bone", "kidney", "liver", "lung_SCLC", "pancreas", "soft_tissue", "stomach"]
+    page = gdsc_tab.visit(link("heatmap", tissue="ovary", merge=merged, effect="total", sweeps=50))
+    with page.expect_download() as started:
+        page.locator("#panel-weights").get_by_text("SVG", exact=True).click()
+    assert re.fullmatch(r"heatmap-weights_GDSC_Ovary.*Stomach_Each-tissue-alone_.*_Total.svg", started.value.suggested_filename)
+    page.set_content(started.value.path().read_text())
+    edges = page.locator(".heading").evaluate_all("lines => lines.map(line => line.getBBox().x + line.getBBox().width)")
+    assert max(edges) < float(page.locator("svg").first.get_attribute("width"))
+    heading = "".join(page.locator(".heading").all_text_contents())
+    assert all(part in heading for part in ("Stomach: targets by", "GDSC", "Each tissue alone", "Effect: Total"))
+
+
 def test_names_stay_text(demo_tab, offline_server, monkeypatch):
     monkeypatch.setenv("MACAU_HOME", str(offline_server.home))
     dataset, markup = simulate(tissues={"skin": 20}).dataset, '<a href="http://127.0.0.1:9/">x</a>'
@@ -173,7 +168,7 @@ def test_names_stay_text(demo_tab, offline_server, monkeypatch):
     page = demo_tab.visit(f"heatmap?dataset={name}&rows=all")
     expect(page.locator(".ytick", has_text=markup)).to_have_count(1)
     assert "'=1+1" in demo_tab.download("weights", "CSV").read_text()
-    click_cell(demo_tab, "weights", html.escape(markup, quote=False), "p53")
+    demo_tab.click_cell("weights", html.escape(markup, quote=False), "p53")
     assert demo_tab.options["target"] == markup
     for onward in (
         lambda: demo_tab.follow("Scatterplots"),

@@ -1,9 +1,13 @@
+import hashlib
+import io
 import json
+import shutil
 import subprocess
 
 import pandas as pd
 import pytest
 
+from engine.data import samples
 from pages.exports import export
 from tests.computing import computed, fitted
 from tests.servers import APP
@@ -60,12 +64,48 @@ def test_stratify_after_precompute(command, table):
     assert ranked["delta_pa"].corr(ranked["observed"]) > 0.3
 
 
-def test_a_manifest_is_recomputed_in_an_empty_home(command, tmp_path, monkeypatch):
-    exported = computed(export, "synergy?tissue=colon&chains=16&sweeps=60&seed=7", "pairs")
-    (tmp_path / "manifest.json").write_text(json.dumps(exported.manifest))
+@pytest.fixture
+def bundle(tmp_path):
+    """Call with a link and a panel, to write its manifest. Returns that, and the numbers."""
+
+    def write(address, key):
+        numbers = io.BytesIO()
+        manifest = computed(export, address, key).write_csv(numbers)
+        (tmp_path / "manifest.json").write_text(json.dumps(manifest))
+        return manifest, numbers.getvalue()
+
+    return write
+
+
+def test_a_manifest_is_recomputed_in_an_empty_home(bundle, command, tmp_path, monkeypatch):
+    manifest, numbers = bundle("synergy?tissue=colon&chains=16&sweeps=60&seed=7", "pairs")
     monkeypatch.setenv("MACAU_HOME", str(tmp_path / "elsewhere"))
-    assert command(exported.manifest["command"].removeprefix("macau-explorer")).returncode == 0
-    assert (tmp_path / "numbers.csv").read_text() == exported.csv
+    recompute = manifest["command"].removeprefix("macau-explorer")
+    same = command(recompute)
+    assert (same.returncode, (tmp_path / "numbers.csv").read_bytes()) == (0, numbers)
+    assert "The numbers match" in same.stderr
+    assert manifest["numbers_sha256"] == hashlib.sha256(numbers).hexdigest()
+
+    (tmp_path / "manifest.json").write_text(json.dumps(manifest | {"link": f"{manifest['link']}&threshold=0.5"}))
+    other = command(recompute)
+    assert (other.returncode, "The numbers differ" in other.stderr) == (1, True)
+
+    del manifest["numbers_sha256"]
+    (tmp_path / "manifest.json").write_text(json.dumps(manifest))
+    released = command(recompute)
+    assert (released.returncode, "could not be compared" in released.stderr) == (0, True)
+
+
+def test_a_manifest_refuses_other_samples_of_the_same_name(bundle, command, demo, home):
+    def score(scores):
+        shutil.rmtree(home / "samples/patients", ignore_errors=True)
+        samples.write(scores, home / "samples/patients", scaled_against="", provenance={})
+
+    score(demo.dataset.pathways.head(4))
+    manifest, _ = bundle("stratify?targets=AKT1&targets=MTOR&samples=patients&chains=16&sweeps=60", "ranking")
+    assert set(manifest["inputs"]) == {"demo", "demo-combinations", "patients"}
+    score(demo.dataset.pathways.tail(4))
+    assert "“patients” here is not the one" in command("recompute manifest.json --out x.csv").stderr
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,8 @@ import plotly.graph_objects as go
 import pytest
 from plotly.io.json import to_json_plotly
 
+from components.figures.scatter import Plot, scatter
+from components.grid import ROWS_SHOWN
 from components.page import Panel
 from engine.analysis.literature import LiteratureTask
 from engine.analysis.validation.tasks import ValidationTask
@@ -48,11 +50,14 @@ def said(address):
     page, view = resolve(f"{address}&{QUICK}")
     with contextlib.suppress(UserError):
         computed(page.content, view)
-    return json.dumps(json.loads(to_json_plotly(draw(f"{address}&{QUICK}").content)), ensure_ascii=False)
+    drawing = draw(f"{address}&{QUICK}")
+    return json.dumps(json.loads(to_json_plotly([drawing.resets, drawing.content])), ensure_ascii=False)
 
 
 def csv(address, key):
-    return pd.read_csv(io.StringIO(computed(export, f"{address}&{QUICK}", key).csv))
+    file = io.BytesIO()
+    computed(export, f"{address}&{QUICK}", key).write_csv(file)
+    return pd.read_csv(io.BytesIO(file.getvalue()))
 
 
 def check_panels(address, keys):
@@ -180,11 +185,68 @@ def test_the_heatmaps_csv_is_its_figure():
         ("stratify?targets=AKT1&targets=MTOR&sensitive=p53&resistant=p53", "every line the same value"),
         ("stratify?targets=AKT1&targets=MTOR&sensitive=&resistant=", "does not vary"),
         ("enrichment?targets=AKT1", "None of its combinations"),
+        ("heatmap?colour=red", "no option called “colour”, so it was ignored"),
         ("search?q=zzz", "Nothing matches"),
     ],
 )
 def test_dead_ends_are_explained(address, explanation):
     assert explanation in said(address)
+
+
+def test_other_folds_give_no_verdict_of_their_own():
+    address = "validation?tissue=colon&folds=2"
+    runner.run(resolve(f"{address}&{QUICK}")[1].task())
+    assert "methods" in panels(address)
+    assert "Not yet checked" in said(address)
+    assert "beyond chance" not in said(address)
+
+
+def test_pan_cancer_predictions_say_that_no_means_were_removed():
+    methods = computed(export, f"predictions?tissue=all&{QUICK}", "predictions").methods
+    assert "no means were removed" in methods
+    assert "within each tissue" not in methods
+
+
+def test_views_that_differ_export_under_other_names_and_say_how():
+    changes = ["", "model=joint", "effect=total", "dataset=demo2", "merge=colon", "seed=1"]
+    names = {computed(export, f"heatmap?tissue=skin&{change}&{QUICK}", "weights").name for change in changes}
+    assert len(names) == len(changes)
+    row = csv("tissues?model=joint&effect=total&target=BRAF&pathway=MAPK", "pair").iloc[0]
+    assert row[["Data set", "Cohort", "Model", "Effect", "Pair"]].tolist() == [
+        "Demo (simulated)", "Every tissue", "Tissues together", "Total", "BRAF and MAPK",
+    ]  # fmt: skip
+    assert set(csv("predictions?model=joint", "predictions")["Model"]) == {"Each tissue alone"}
+
+
+def test_a_link_starts_only_short_work():
+    def drawn(address):
+        return to_json_plotly(draw(address).content)
+
+    assert "data-automatic" in drawn("tissues?seed=5")
+    long = drawn("tissues?seed=5&sweeps=10000&chains=256")
+    assert "Not computed yet" in long
+    assert "data-automatic" not in long
+
+
+def test_a_long_table_of_predictions_starts_as_its_csv_does(demo, shared_home):
+    folder = shared_home / samples.FOLDER / "many"
+    samples.write(demo.dataset.pathways, folder, scaled_against="", provenance={})
+    for address in ("predictions?subject=samples&samples=many", "predictions?subject=unmeasured&tissue=all"):
+        panel, written = panels(address)["predictions"], csv(address, "predictions")
+        assert len(panel.table) == ROWS_SHOWN < panel.rows == len(written)
+        start = written.loc[: ROWS_SHOWN - 1, panel.table.columns]
+        pd.testing.assert_frame_equal(panel.table.astype(start.dtypes), start, rtol=1e-4, atol=1e-4)
+
+
+def test_a_crowded_scatter_sends_a_sample_with_its_extremes_and_the_statistics_of_all():
+    x, noise = np.random.default_rng(0).normal(size=(2, 50_000))
+    points = pd.DataFrame({"name": np.arange(len(x)).astype(str), "x": x, "y": x + noise})
+    figure = scatter([Plot("All", points, ["7"], lambda point: point["name"])], x_title="x", y_title="y")
+    drawn = figure["data"][0]
+    assert len(drawn["x"]) == 2000
+    assert drawn["customdata"] == drawn["text"]
+    assert {"7", str(x.argmax()), str(points["y"].argmin())} <= set(drawn["text"])
+    assert "n = 50000" in figure["layout"]["annotations"][0]["text"]
 
 
 def test_the_web_process_imports_neither_numba_nor_scikit_learn():

@@ -41,8 +41,11 @@ def test_new_samples_fall_within_their_intervals(demo, copies):
         dataset, response=dataset.response.drop(columns=new), line_features={"pathways": pathways}
     )
     scores = standardised(pathways[skin], dataset.lines.tissue[skin]).loc[new]
-    check(model.for_samples(scores), dataset.response[new].T.stack().rename_axis(["sample", "drug"]), r=0.85)
-    predicted = remove_means(model.for_samples(scores)["predicted"].to_numpy().reshape(len(new), -1).T)
+    table = model.for_samples(scores)
+    typical = model.typical()[table.index.get_level_values("drug")].to_numpy()
+    np.testing.assert_allclose(table["relative"], table["predicted"] - typical, atol=1e-4)
+    check(table, dataset.response[new].T.stack().rename_axis(["sample", "drug"]), r=0.85)
+    predicted = remove_means(table["predicted"].unstack(0).loc[model.drugs, new].to_numpy())
     observed = remove_means(dataset.response.loc[model.drugs, new].to_numpy())
     assert correlate(predicted.ravel(), observed.ravel()).slope == pytest.approx(1, abs=0.3)
     with pytest.raises(UserError, match="no score for p53"):

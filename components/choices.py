@@ -1,0 +1,83 @@
+"""Choices that another choice has made impossible, such as a line that the cohort has lost.
+
+A page checks them before it uses them. The router resets such a choice, names it, and draws the page again.
+"""
+
+import functools
+from collections.abc import Callable, Container, Sequence
+from typing import Any
+
+import pandas as pd
+
+from components.links import link
+from components.views import FitView, View
+from engine.analysis.cohort import is_large_enough, select_lines
+from engine.analysis.interactions import Fit
+from engine.analysis.spec import FitSpec
+from engine.data.dataset import SMALLEST_COHORT
+from engine.errors import UserError
+
+
+class StaleChoice(UserError):
+    """`changes` take it out of the view. `instead` is the label and the link of a near choice that works."""
+
+    def __init__(self, reason: str, changes: dict[str, Any], instead: tuple[str, str] | None = None) -> None:
+        super().__init__(reason)
+        self.changes, self.instead = changes, instead
+
+
+def check_offered(view: View, option: str, offered: Container[str], reason: Callable[[str], str]) -> None:
+    """The option holds one name or several. `reason` says why a name is not on offer."""
+    chosen = getattr(view, option)
+    names = chosen if isinstance(chosen, tuple) else [chosen]
+    if stale := [name for name in names if name and name not in offered]:
+        kept = tuple(name for name in names if name not in stale)
+        raise StaleChoice(" ".join(map(reason, stale[:5])), {option: kept or None})
+
+
+def check_targets(view: FitView, *options: str) -> None:
+    dataset = view.data()
+    for option in options:
+        check_offered(
+            view,
+            option,
+            dataset.supported_features(view.drug_features),
+            lambda target: f"{dataset.title} has no target called “{target}” that two drugs share.",
+        )
+
+
+def check_pathways(view: FitView, fit: Fit, *options: str) -> None:
+    def reason(pathway: str) -> str:
+        if pathway in view.data().features("line", view.line_features).columns:
+            return f"{pathway} is too rare, or too constant, to be fitted in {fit.spec.cohort_label()}."
+        return f"The {view.line_features} of {view.data().title} do not include “{pathway}”."
+
+    for option in options:
+        check_offered(view, option, fit.pathways, reason)
+
+
+def lines_of(cohorts: Sequence[FitSpec]) -> pd.Index:
+    return functools.reduce(pd.Index.union, map(select_lines, cohorts))
+
+
+def check_line(view: FitView, cohorts: Sequence[FitSpec]) -> None:
+    """For a view with the option `line`."""
+    names = view.data().line_labels
+    check_offered(
+        view,
+        "line",
+        lines_of(cohorts),
+        lambda line: f"{names.get(line, line)} is not among the lines of {cohorts[0].cohort_label()}.",
+    )
+
+
+def check_narrowing(view: FitView, path: str) -> None:
+    """A mutation must leave enough lines to fit. `path` is that of the view's page."""
+    if not view.mutation or is_large_enough(view):
+        return
+    others = view.changed(wild_type=not view.wild_type)
+    raise StaleChoice(
+        f"{view.cohort_label()} has {len(select_lines(view))} of the {SMALLEST_COHORT} lines that a fit needs.",
+        {"mutation": None, "wild_type": None},
+        (others.cohort_label(), link(path, others)) if is_large_enough(others) else None,
+    )

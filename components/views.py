@@ -1,0 +1,67 @@
+"""A view is all that a page's address says. Each page extends one of these with its own options."""
+
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from engine.analysis.significance import DEFAULT_PERMUTATIONS, MOST_PERMUTATIONS, Null, PermutationTask
+from engine.analysis.spec import FitSpec
+from engine.data.dataset import CombinationScreen, Dataset
+from engine.data.samples import Samples
+
+Source = Dataset | CombinationScreen | Samples
+# Labels and values, such as "Cohort": "Skin". An empty value is left out.
+About = dict[str, str]
+
+MODEL_LABELS = {"tissue": "Each tissue alone", "joint": "Tissues together"}
+_FIT_SETTINGS = {"line_features", "drug_features", "seed", "chains", "sweeps"}
+
+
+class View(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    def changed(self, **changes: Any) -> Self:
+        """None returns an option to its default."""
+        options = dict(self) | changes
+        return type(self)(**{name: value for name, value in options.items() if value is not None})
+
+    def completed(self) -> Self:
+        """With the choices filled in that depend on what the server holds, so that its link lasts."""
+        return self
+
+    def sources(self) -> list[Source]:
+        """The stored data that its numbers come from."""
+        return []
+
+    def about(self) -> About:
+        """What it is about. Exports carry this in their titles, columns and file names."""
+        return {}
+
+    def is_simulated(self) -> bool:
+        return any(not isinstance(source, Samples) and source.simulated for source in self.sources())
+
+
+class FitView(FitSpec, View):
+    """The options that stay the same from page to page, also through pages that do not use them all."""
+
+    permutations: int = Field(DEFAULT_PERMUTATIONS, ge=1, le=MOST_PERMUTATIONS)
+    null: Null = "lines"
+
+    def shared(self, **changes: Any) -> "FitView":
+        """These options alone, for a link to another page."""
+        return FitView(**{name: getattr(self, name) for name in FitView.model_fields} | changes)
+
+    def permutation_task(self, spec: FitSpec | None = None) -> PermutationTask:
+        return PermutationTask(spec=(spec or self).fit_spec(), permutations=self.permutations, null=self.null)
+
+    def sources(self) -> list[Source]:
+        return [self.data()]
+
+    def about(self) -> About:
+        settings = self.model_dump(include=_FIT_SETTINGS, exclude_defaults=True)
+        return {
+            "Data set": self.data().title,
+            "Cohort": self.cohort_label(),
+            "Model": MODEL_LABELS[self.model],
+            "Settings": ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in settings.items()),
+        }
