@@ -33,7 +33,7 @@ def run(
         if (result := store.find(task)) is not None:
             return result
         for prerequisite in task.prerequisites():
-            run(prerequisite, progress=lambda _: progress(0))
+            run(prerequisite, progress=lambda _: progress(0), pause=pause)
         # Batches fill the cores already, and BLAS rounds differently on different numbers of threads.
         with suppress(_BatchLost), explaining_full_disk(), threadpool_limits(1):
             paths = _run_batches(task, progress, pause)

@@ -2,6 +2,7 @@
 
 import functools
 import time
+import zlib
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Concatenate, Literal, NamedTuple, ParamSpec, TypeVar
@@ -32,6 +33,7 @@ class Job:
     lane: str
     link: str = ""
     awaited: bool = True
+    batch_seconds: float = 0
     state: State = "queued"
     progress: float = 0
     seconds_left: float | None = None
@@ -44,6 +46,11 @@ class Job:
     def active(self) -> bool:
         return self.state in ("queued", "running")
 
+    @property
+    def request(self) -> int:
+        """Shared by the jobs that one view asks for together, such as a fit of each tissue."""
+        return zlib.crc32(f"{self.task.get('kind')} {self.link}".encode())
+
 
 class _Place(NamedTuple):
     """An active job in the queue: what the processes poll for, without reading every job."""
@@ -52,6 +59,12 @@ class _Place(NamedTuple):
     lane: str
     state: State
     awaited: bool
+    request: int = 0
+    batch_seconds: float = 0
+    # The number of its latest turn, or 0 before its first.
+    turn: int = 0
+    # Likewise for all jobs of its request.
+    request_turn: int = 0
 
 
 def _operation(
@@ -126,7 +139,10 @@ def claim(table: Cache, lane: str, worker: int) -> Job | None:
     with table.transact():
         place = _next(table, lane)
         job = _get(table, place.id) if place else None
-        return job and _put(table, replace(job, state="running", worker=worker))
+        if job is None:
+            return None
+        _count_turn(table, job)
+        return _put(table, replace(job, state="running", worker=worker))
 
 
 @_operation
@@ -158,22 +174,49 @@ def _jobs(table: Cache, ids: list[str]) -> list[Job]:
 
 
 def _queue(table: Cache) -> list[_Place]:
-    places = (_Place(*place) for place in table.get(_QUEUE, []))
-    return sorted(places, key=lambda place: (place.state != "running", not place.awaited))
+    """Requests take turns, as do the jobs within each. Of newcomers, the quickest to make way goes first."""
+    return sorted(
+        (_Place(*place) for place in table.get(_QUEUE, [])),
+        key=lambda place: (
+            place.state != "running",
+            not place.awaited,
+            place.request_turn,
+            place.turn,
+            place.batch_seconds,
+        ),
+    )
 
 
 def _next(table: Cache, lane: str) -> _Place | None:
     return next((place for place in _queue(table) if (place.state, place.lane) == ("queued", lane)), None)
 
 
+def _count_turn(table: Cache, job: Job) -> None:
+    places = {place.id: place for place in _queue(table)}
+    turn = 1 + max(place.request_turn for place in places.values())
+    places[job.id] = places[job.id]._replace(turn=turn)
+    table[_QUEUE] = [
+        place._replace(request_turn=turn) if place.request == job.request else place
+        for place in places.values()
+    ]
+
+
 def _put(table: Cache, job: Job) -> Job:
-    """Store a job. Any change but to its progress sends it to the back of the queue."""
     table[f"job {job.id}"] = asdict(job)
-    queue, place = _queue(table), _Place(job.id, job.lane, job.state, job.awaited)
-    if place not in queue:
-        table[_QUEUE] = [other for other in queue if other.id != job.id] + [place] * job.active
-        ended = [other for other in table.get(_FINISHED, []) if other != job.id] + [job.id] * (not job.active)
-        for forgotten in ended[:-_FINISHED_KEPT]:
-            table.delete(f"job {forgotten}")
-        table[_FINISHED] = ended[-_FINISHED_KEPT:]
+    places = {place.id: place for place in _queue(table)}
+    former = places.get(job.id)
+    place = _Place(job.id, job.lane, job.state, job.awaited, job.request, job.batch_seconds)
+    if former:
+        place = place._replace(turn=former.turn, request_turn=former.request_turn)
+    if place == former:
+        return job
+    ended = [other for other in table.get(_FINISHED, []) if other != job.id]
+    if job.active:
+        places[job.id] = place
+    else:
+        places.pop(job.id, None)
+        ended.append(job.id)
+    for forgotten in ended[:-_FINISHED_KEPT]:
+        table.delete(f"job {forgotten}")
+    table[_QUEUE], table[_FINISHED] = list(places.values()), ended[-_FINISHED_KEPT:]
     return job

@@ -13,7 +13,7 @@ from engine.jobs.pace import Pace
 
 _POLL_SECONDS = 0.05
 _REPORT_SECONDS = 0.2
-_TURN_SECONDS = 5
+_TURN_SECONDS = 3
 _IDLE_SECONDS = 30
 _SECONDS_TO_STOP = 1
 _log = logging.getLogger(__name__)
@@ -91,8 +91,8 @@ def serve(lane: str) -> None:
     if lane == "quick":
         _load_kernels()
     else:
-        # Pages and awaited fits get the cores first.
-        os.nice(5)
+        # Pages and quick jobs get the cores first, and long jobs what is left.
+        os.nice(8 if lane == "long" else 4)
     last_busy = time.monotonic()
     while lane == "quick" or time.monotonic() - last_busy < _IDLE_SECONDS:
         job = None

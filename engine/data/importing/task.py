@@ -14,7 +14,7 @@ from engine.jobs import store
 from engine.jobs.effort import SHORT_SECONDS, Effort, Lane
 from engine.jobs.task import Arrays, Batch, Progress, Task
 
-_BYTES_PER_SECOND = 20e6
+_BYTES_PER_SECOND = 1e8
 
 
 class ImportTask(Task):

@@ -50,6 +50,28 @@ def test_awaited_jobs_go_first_and_then_the_oldest():
     assert table.claim("long", 1) is None
 
 
+def turns(count):
+    """The jobs that a worker gets, if each of them makes way before it ends."""
+    served = []
+    for _ in range(count):
+        served.append(table.claim("long", 1))
+        table.update(served[-1].id, 1, state="queued")
+    return "".join(titles(served))
+
+
+def test_a_view_that_asks_for_many_jobs_gets_one_share_of_the_turns():
+    submit(*"abc", link="tissues")
+    assert turns(1) == "a"
+    submit("X", link="heatmap")
+    assert turns(7) == "XbXcXaX"
+
+
+def test_of_new_jobs_the_one_with_the_shortest_batches_starts_first_and_none_starves():
+    for name, seconds in (("a", 9), ("b", 9), ("X", 1)):
+        queue.submit(Toy(name=name, seconds=seconds), link=name)
+    assert turns(6) == "XabXab"
+
+
 def test_a_precomputed_fit_moves_to_the_quick_lane_when_someone_waits():
     submit("quick", awaited=False)
     assert table.busy_lanes() == {"long"}

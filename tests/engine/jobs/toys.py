@@ -5,6 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from engine.jobs.effort import Effort
 from engine.jobs.task import Task
 
 
@@ -17,9 +18,13 @@ class Toy(Task):
     parts: int = 4
     extensible: bool = False
     after: str = ""
+    seconds: float = 600
 
     def title(self):
         return self.name
+
+    def effort(self):
+        return Effort(self.parts, self.seconds)
 
     def lane(self):
         return "quick" if self.name.startswith("quick") else "long"
