@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from engine.analysis.spec import FitSpec, SpecTask
 from engine.errors import UserError
 from engine.jobs import store
 from engine.jobs.effort import Effort
-from engine.jobs.task import Arrays, Batch, Progress
+from engine.jobs.task import Arrays, Batch, Progress, Task
 from engine.macau.problem import LANES, Problem
 
 _DRAWS = 128
@@ -27,10 +27,11 @@ _KEPT = ("latent", "link", "mu", "precision")
 class PredictionTask(SpecTask):
     """Posterior draws of the per-tissue model with nothing centred, so that predictions are responses."""
 
-    version: ClassVar[int] = FitTask.version
-
     def title(self) -> str:
         return f"Predictions: {self.subject()}"
+
+    def builds_on(self) -> list[Task]:
+        return [FitTask(spec=self.spec)]
 
     def effort(self) -> Effort:
         return FitTask(spec=self.spec).effort()

@@ -63,7 +63,6 @@ class Significance:
 
 
 class PermutationTask(SpecTask):
-    version: ClassVar[int] = FitTask.version
     distributable: ClassVar[bool] = True
 
     permutations: int = Field(DEFAULT_PERMUTATIONS, ge=1, le=MOST_PERMUTATIONS)

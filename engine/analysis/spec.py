@@ -7,11 +7,12 @@ from pydantic import BaseModel, ConfigDict, Field
 from engine.data import catalogue
 from engine.data.dataset import PAN_CANCER, PATHWAYS, TARGETS, Dataset, tissue_label
 from engine.errors import UserError
-from engine.jobs.task import Task
+from engine.jobs.task import Arrays, Task
 from engine.macau.problem import LANES
 
 EACH_TISSUE = "each"
 _BURN_IN_SHARE = 0.4
+_JOINT_TISSUES = "joint_tissues"
 
 
 class FitSpec(BaseModel):
@@ -83,7 +84,23 @@ class SpecTask(Task):
     def identity(self) -> dict[str, Any]:
         # Without defaults, so that a new option leaves the ids of stored results as they are.
         options = self.spec.fitted().model_dump(mode="json", exclude={"dataset"}, exclude_defaults=True)
-        return self.model_dump(mode="json", exclude={"spec"}) | {"spec": options}
+        identity = self.model_dump(mode="json", exclude={"spec"}) | {"spec": options}
+        if self.spec.model == "joint":
+            # They decide which lines get weights of their own, and the fingerprint does not cover them.
+            identity[_JOINT_TISSUES] = sorted(self.spec.data().tissues)
+        return identity
+
+    def former_identity(self) -> dict[str, Any] | None:
+        identity = self.identity()
+        return identity if identity.pop(_JOINT_TISSUES, None) else None
+
+    def recognises(self, result: Arrays) -> bool:
+        return self.tissues_in(result) == set(self.spec.data().tissues)
+
+    def tissues_in(self, result: Arrays) -> set[str]:
+        """The tissues that a joint result has parts of its own for."""
+        # Arrays are named as in `Layer.key`.
+        return {bytes.fromhex(name.partition("-own-")[2]).decode() for name in result if "-own-" in name}
 
     def subject(self) -> str:
         """What the task is about, for its title."""

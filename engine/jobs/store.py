@@ -3,7 +3,7 @@
 import functools
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
@@ -27,20 +27,15 @@ class Pending(Exception):
 
 
 def has(task: Task) -> bool:
-    return result_path(task).exists()
+    return _locate(task).exists()
 
 
 def find(task: Task) -> Arrays | None:
     """A task's result, or None if it has to be computed. The arrays are shared and read-only."""
-    path = result_path(task)
-    try:
-        status = path.stat()
-    except FileNotFoundError:
-        return None
-    if (used := _used.get()) is not None:
+    result = _read_once(_locate(task))
+    if result is not None and (used := _used.get()) is not None:
         used[task.id] = task
-    read_once = _read_large if status.st_size > _LARGE_BYTES else _read_small
-    return read_once(path, status.st_mtime_ns, status.st_size)
+    return result
 
 
 @contextmanager
@@ -99,6 +94,27 @@ def read(path: Path) -> Arrays | None:
         path.unlink(missing_ok=True)
         return None
     return arrays
+
+
+def _locate(task: Task) -> Path:
+    """The result's path. One that is stored under the task's former id, and is its own, moves there."""
+    path = result_path(task)
+    if not path.exists() and (former_id := task.former_id):
+        former = path.with_stem(former_id)
+        if (result := _read_once(former)) is not None and task.recognises(result):
+            # Another process may be quicker.
+            with suppress(FileNotFoundError):
+                former.replace(path)
+    return path
+
+
+def _read_once(path: Path) -> Arrays | None:
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return None
+    cached = _read_large if status.st_size > _LARGE_BYTES else _read_small
+    return cached(path, status.st_mtime_ns, status.st_size)
 
 
 def _read_version(path: Path, _written: int, _size: int) -> Arrays | None:

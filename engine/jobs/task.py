@@ -50,6 +50,10 @@ class Task(BaseModel):
         """Tasks whose results `batches` or `combine` read."""
         return ()
 
+    def builds_on(self) -> Sequence["Task"]:
+        """Tasks whose results or methods it uses. A new version of any of them changes its id."""
+        return self.prerequisites()
+
     def fingerprint(self) -> str:
         """That of the data set which the result belongs to, and is deleted with."""
         return "unowned"
@@ -62,6 +66,19 @@ class Task(BaseModel):
         """If it differs from `identity`, batches are kept for other tasks that share it."""
         return self.identity()
 
+    def former_identity(self) -> dict[str, Any] | None:
+        """An identity that left something out, under which an earlier release may have stored the result."""
+        return None
+
+    def recognises(self, result: Arrays) -> bool:
+        """Whether a result that is stored under the former identity shows itself to be this task's."""
+        return False
+
+    @property
+    def former_id(self) -> str | None:
+        identity = self.former_identity()
+        return None if identity is None else self._digest(identity)
+
     @property
     def id(self) -> str:
         return self._digest(self.identity())
@@ -71,7 +88,13 @@ class Task(BaseModel):
         return self._digest(self.batch_identity())
 
     def _digest(self, identity: dict[str, Any]) -> str:
-        described = json.dumps(
-            [type(self).__name__, self.version, self.fingerprint(), identity], sort_keys=True
-        )
-        return hashlib.sha256(described.encode()).hexdigest()[:24]
+        described = [type(self).__name__, self.version, self.fingerprint(), identity]
+        # First versions go unsaid, which keeps the ids of results that are already stored.
+        described += sorted((kind, version) for kind, version in self._versions_below() if version > 1)
+        return hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()[:24]
+
+    def _versions_below(self) -> set[tuple[str, int]]:
+        versions = set()
+        for task in self.builds_on():
+            versions |= {(type(task).__name__, task.version), *task._versions_below()}
+        return versions

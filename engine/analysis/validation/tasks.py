@@ -17,7 +17,7 @@ from engine.analysis.validation.folds import LINES_PER_FOLD, SETTINGS, Plan, Set
 from engine.data.dataset import PAN_CANCER, Dataset
 from engine.errors import UserError
 from engine.jobs.effort import Effort
-from engine.jobs.task import Arrays, Batch, Progress
+from engine.jobs.task import Arrays, Batch, Progress, Task
 
 BASELINES = ("means", "ridge", "elastic_net", "random_forest", "gradient_boosting")
 _POINTS_KEPT = 1500
@@ -37,7 +37,6 @@ class FoldsTask(FoldOptions, SpecTask):
     Group 0 is the whole cohort; the joint model adds one for each tissue.
     """
 
-    version: ClassVar[int] = FitTask.version
     distributable: ClassVar[bool] = True
 
     def fold_count(self) -> int:
@@ -47,8 +46,11 @@ class FoldsTask(FoldOptions, SpecTask):
     def identity(self) -> dict[str, Any]:
         return super().identity() | {
             "folds": self.fold_count(),
-            "holdout": self.holdout * (self.setting == 3),
+            "holdout": self.holdout if self.setting == 3 else 0.0,
         }
+
+    def builds_on(self) -> list[Task]:
+        return [FitTask(spec=self.spec)]
 
     def effort(self) -> Effort:
         # Several tissues are fitted both with their means and without.
@@ -66,8 +68,9 @@ class FoldsTask(FoldOptions, SpecTask):
         plan = Plan.of(
             cohort, compounds, setting=self.setting, folds=folds, holdout=self.holdout, seed=spec.seed
         )
+        score = functools.partial(_score_fold, cohort, self._predicting_spec(), plan)
         return [
-            functools.partial(_score_fold, cohort, spec, plan, repeat, index, self._predictor(repeat, index))
+            functools.partial(score, repeat, index, self._predictor(repeat, index))
             for repeat in range(self.repeats)
             for index in range(folds)
         ]
@@ -88,6 +91,10 @@ class FoldsTask(FoldOptions, SpecTask):
             "point_names": np.concatenate([part["point_names"] for part in first_repeat]),
         }
 
+    def _predicting_spec(self) -> FitSpec:
+        """How the cohort is prepared for the predictor."""
+        return self.spec.fitted()
+
     @abstractmethod
     def _fit_seconds(self) -> float:
         """What it takes to predict one fold once."""
@@ -105,9 +112,13 @@ class ValidationTask(FoldsTask):
         return f"Validation, {SETTINGS[self.setting].lower()}: {self.subject()}"
 
     def baselines(self) -> "BaselineTask":
-        """On the same folds. They fit one tissue at a time."""
+        """On the same lines and folds. For one tissue of the joint model, they learn from that tissue alone."""
+        spec = self.spec.fit_spec(model=self.spec.model if self.spec.tissue == PAN_CANCER else "tissue")
         shared = self.model_dump(exclude={"spec", "controls", "folds"})
-        return BaselineTask(spec=self.spec.fit_spec(model="tissue"), folds=self.fold_count(), **shared)
+        return BaselineTask(spec=spec, folds=self.fold_count(), **shared)
+
+    def tissues_in(self, result: Arrays) -> set[str]:
+        return set(result["groups"].tolist()) - {""}
 
     def _fit_seconds(self) -> float:
         return cost.batch_seconds(self.spec) * (2 if self.controls else 1)
@@ -120,8 +131,13 @@ class ValidationTask(FoldsTask):
 
 
 class BaselineTask(FoldsTask):
+    """With a joint spec it takes that model's lines, as one cohort."""
+
     def title(self) -> str:
         return f"Baselines, {SETTINGS[self.setting].lower()}: {self.subject()}"
+
+    def _predicting_spec(self) -> FitSpec:
+        return self.spec.fitted().fit_spec(model="tissue")
 
     def _fit_seconds(self) -> float:
         return cost.response_count(self.spec) * _BASELINE_SECONDS_PER_RESPONSE

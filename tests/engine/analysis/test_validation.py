@@ -132,3 +132,20 @@ def test_baselines_learn_the_interaction_that_means_cannot():
     assert (table["interaction_r"].drop(["means", "shuffled"]) > 0.3).all()
     assert abs(table.at["shuffled", "interaction_r"]) < 0.1
     assert (table.loc["macau", ["pooled_sd", "interaction_sd"]] > 0).all()
+
+
+@pytest.mark.parametrize("setting", [1, 2, 3, 4])
+@pytest.mark.parametrize(("tissue", "scored"), [("all", {"colon", "skin"}), ("skin", {"skin"})])
+def test_the_joint_model_and_its_baselines_are_scored_on_the_same_entries(tissue, scored, setting):
+    dataset = simulate(tissues={"bone": 7, "colon": 15, "skin": 21}, drugs=12, targets=3).dataset
+    spec = FitSpec(dataset=stored(dataset), tissue=tissue, model="joint", sweeps=50)
+    task = ValidationTask(spec=spec, setting=setting, folds=2, holdout=0.5, controls=False)
+    held_out_by = []
+    for each in (task, task.baselines()):
+        runner.run(each)
+        # So small a screen keeps all its points.
+        points = find_report(each).points()
+        held_out_by.append(points.set_index(["drug", "line"])["observed_interaction"].sort_index())
+    assert set(dataset.lines.tissue[held_out_by[0].index.unique("line")]) == scored
+    # The means that were removed are those of each entry's own fold.
+    pd.testing.assert_series_equal(*held_out_by, atol=1e-4)
