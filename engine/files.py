@@ -14,7 +14,7 @@ from filelock import FileLock
 from engine import settings
 from engine.errors import UserError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DISK_FULL = "The disk that holds MACAU_HOME is full. Free some space, then try again."
 # Left free by everything but the job table, which must still be able to say that the disk is full.
 _SPARE_BYTES = 2 * 2**20

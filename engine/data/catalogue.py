@@ -7,7 +7,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from engine import settings
-from engine.data import gdsc, storage
+from engine.data import folders, gdsc, storage
 from engine.data.dataset import Dataset
 from engine.data.simulation import Simulation, simulate
 from engine.errors import UserError
@@ -42,7 +42,7 @@ def title(name: str) -> str:
     if name in SIMULATED:
         return SIMULATED[name][1]
     try:
-        return str(storage.read_about(root() / name)["title"])
+        return str(folders.read_about(root() / name)["title"])
     except UserError:
         return name
 

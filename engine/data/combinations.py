@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from engine import settings
-from engine.data import catalogue, downloads, gdsc, storage
+from engine.data import catalogue, downloads, folders, gdsc, storage
 from engine.data.dataset import CombinationScreen, Dataset
 from engine.data.names import match_lines
 from engine.data.simulation import simulate_combinations
@@ -43,8 +43,17 @@ def titles(dataset: Dataset) -> dict[str, str]:
         built_in = [DEMO]
     else:
         built_in = [] if dataset.simulated or not catalogue.is_stored(gdsc.NAME) else [ASTRAZENECA, COLON]
-    imported = {path.name: path.name for path in sorted(root().iterdir()) if path.is_dir()}
-    return {name: _TITLES[name] for name in built_in} | imported
+    offered = {name: _TITLES[name] for name in built_in}
+    for folder in sorted(filter(Path.is_dir, root().iterdir())):
+        try:
+            about = folders.read_about(folder)
+        except UserError:
+            # It stays on offer, so that choosing it says what is wrong with it.
+            offered[folder.name] = folder.name
+        else:
+            if about["simulated"] == dataset.simulated:
+                offered[folder.name] = about["title"]
+    return offered
 
 
 def load(name: str, dataset: Dataset) -> CombinationScreen:

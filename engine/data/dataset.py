@@ -18,6 +18,7 @@ EXPRESSION = "expression"
 SMALLEST_COHORT = 15
 PAN_CANCER = "all"
 
+_HASHED_BYTES = 4 * 2**20
 _PLACEHOLDER_TARGETS = {"others", "not defined"}
 _TISSUE_LABELS = {
     PAN_CANCER: "Pan-cancer",
@@ -74,8 +75,6 @@ class Dataset:
             sizes = lines.tissue[measured.intersection(line_features[PATHWAYS].index)].value_counts()
             tissues = sorted(str(t) for t, size in sizes.items() if t and size >= SMALLEST_COHORT)
         tables = {"response": response, "drugs": drugs, "lines": lines}
-        tables |= {f"drug {kind}": table for kind, table in drug_features.items()}
-        tables |= {f"line {kind}": table for kind, table in line_features.items()}
         return cls(
             name=name,
             title=title,
@@ -86,7 +85,7 @@ class Dataset:
             drug_features=drug_features,
             line_features=line_features,
             tissues=tuple(tissues),
-            fingerprint=fingerprint_of(tables),
+            fingerprint=dataset_fingerprint(tables, drug_features, line_features),
             simulated=simulated,
         )
 
@@ -147,6 +146,11 @@ class CombinationScreen:
     pathways: pd.DataFrame | None = None
     simulated: bool = False
 
+    @cached_property
+    def fingerprint(self) -> str:
+        tables = {"scores": self.scores, "targets": self.targets, "lines": self.lines}
+        return fingerprint_of(tables if self.pathways is None else tables | {"pathways": self.pathways})
+
 
 def supported(drug_features: pd.DataFrame) -> pd.Index:
     """The drug features that results are reported for: real ones, carried by at least two drugs."""
@@ -164,11 +168,26 @@ def _distinct(names: pd.Series) -> pd.Series:
     return names.where(~names.duplicated(keep=False), names + " (" + names.index + ")")
 
 
+def dataset_fingerprint(
+    tables: Mapping[str, pd.DataFrame],
+    drug_features: Mapping[str, pd.DataFrame],
+    line_features: Mapping[str, pd.DataFrame],
+) -> str:
+    features = {f"drug {kind}": table for kind, table in drug_features.items()}
+    features |= {f"line {kind}": table for kind, table in line_features.items()}
+    return fingerprint_of({**tables, **features})
+
+
 def fingerprint_of(tables: Mapping[str, pd.DataFrame]) -> str:
     """The SHA-256 of the tables' labels and values."""
     digest = hashlib.sha256()
     for name, table in sorted(tables.items()):
         values = table.to_numpy()
         digest.update(repr((name, table.index.tolist(), table.columns.tolist())).encode())
-        digest.update(repr(values.tolist()).encode() if values.dtype == object else values.tobytes())
+        if values.dtype == object:
+            digest.update(repr(values.tolist()).encode())
+        else:
+            # In parts, so that a transcriptome is never copied whole.
+            for rows in np.array_split(values, 1 + values.nbytes // _HASHED_BYTES):
+                digest.update(rows.tobytes())
     return digest.hexdigest()

@@ -15,8 +15,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from engine import settings
-from engine.data import catalogue, combinations, gdsc, samples, storage
-from engine.data.dataset import fingerprint_of
+from engine.data import catalogue, combinations, folders, gdsc, samples, storage
 from engine.data.importing import options
 from engine.errors import UserError
 from engine.files import staged
@@ -69,7 +68,7 @@ def items() -> list[Item]:
     for shelf in SHELVES.values():
         for name in shelf.names():
             try:
-                about = storage.read_about(shelf.root / name)
+                about = folders.read_about(shelf.root / name)
             except UserError as error:
                 listed.append(Item(shelf, name, name, str(error), "unknown"))
             else:
@@ -126,12 +125,12 @@ def adopt(shelf: Shelf, name: str, draft: Path, *, title: str = "") -> None:
     with _lock():
         check_name(shelf, name, draft)
         today = datetime.now(UTC).date().isoformat()
-        about = storage.read_about(draft) | {
+        about = folders.read_about(draft) | {
             "title": " ".join(title.split())[:100] or name,
             "imported": today,
         }
-        with staged(draft / "about.json") as file:
-            file.write_text(json.dumps(about, indent=1))
+        with staged(draft / folders.ABOUT) as file:
+            folders.write_about(file, about)
         draft.rename(shelf.root / name)
 
 
@@ -155,23 +154,16 @@ def delete(name: str) -> None:
 
 def _content(shelf: Shelf, folder: Path) -> str:
     if shelf is DATASETS:
-        about = storage.read_about(folder)
+        about = folders.read_about(folder)
         return json.dumps([about["fingerprint"], about["measure"], about["tissues"]])
     if shelf is SAMPLES:
-        return fingerprint_of({"scores": samples.read(folder).scores})
-    screen = storage.read_combinations(folder)
-    tables = {
-        "scores": screen.scores,
-        "targets": screen.targets,
-        "lines": screen.lines,
-        "pathways": screen.pathways,
-    }
-    return fingerprint_of({part: table for part, table in tables.items() if table is not None})
+        return samples.read(folder).fingerprint
+    return storage.read_combinations(folder).fingerprint
 
 
 def _fingerprint(folder: Path) -> str | None:
     try:
-        return storage.read_about(folder).get("fingerprint")
+        return folders.read_about(folder).get("fingerprint")
     except UserError:
         return None
 

@@ -1,18 +1,19 @@
 """Samples with pathway scores and no responses, such as patients or organoids."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from engine import settings
-from engine.data import storage
+from engine.data import folders
 from engine.data.catalogue import NAME_PATTERN
+from engine.data.dataset import fingerprint_of
 from engine.errors import UserError
-from engine.files import FORMAT_VERSION, staged
+from engine.files import staged
 
 FOLDER = "samples"
 
@@ -25,6 +26,10 @@ class Samples:
     title: str
     scores: pd.DataFrame
     scaled_against: str
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint_of({"scores": self.scores})
 
 
 def names() -> list[str]:
@@ -39,22 +44,15 @@ def load(name: str) -> Samples:
 
 
 def read(folder: Path) -> Samples:
-    about = storage.read_about(folder)
-    try:
-        scores = pd.read_parquet(folder / "scores.parquet")
-    except (OSError, ValueError) as error:
-        raise UserError(f"The scores of “{folder.name}” are damaged. Score the samples again.") from error
+    about = folders.read_about(folder)
+    scores = folders.read_table(folder / "scores.parquet", about)
     return Samples(folder.name, about["title"], scores, about["scaled_against"])
 
 
 def write(scores: pd.DataFrame, folder: Path, *, scaled_against: str, provenance: Mapping[str, Any]) -> None:
-    about = {
-        "format": FORMAT_VERSION,
-        "title": folder.name,
-        "scaled_against": scaled_against,
-        "provenance": provenance,
-    }
     with staged(folder) as draft:
         draft.mkdir()
         scores.to_parquet(draft / "scores.parquet")
-        (draft / "about.json").write_text(json.dumps(about, indent=1))
+        folders.seal(
+            draft, {"title": folder.name, "scaled_against": scaled_against, "provenance": provenance}
+        )

@@ -1,20 +1,18 @@
-"""Screens on disk: a folder of plain files, written once."""
+"""Screens on disk: a folder of plain files, written once and checked whenever they are read."""
 
-import json
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numpy as np
 import pandas as pd
 from filelock import FileLock
 
 from engine import settings
 from engine.data import gdsc
-from engine.data.dataset import CombinationScreen, Dataset
-from engine.errors import UserError
-from engine.files import FORMAT_VERSION, check_format, staged
+from engine.data.dataset import CombinationScreen, Dataset, dataset_fingerprint
+from engine.data.folders import ABOUT, Damaged, map_matrix, read_about, read_table, seal, write_matrix
+from engine.files import staged
 
 _Result = TypeVar("_Result")
 
@@ -22,21 +20,20 @@ _Result = TypeVar("_Result")
 def write_dataset(dataset: Dataset, folder: Path, *, provenance: Mapping[str, Any]) -> None:
     """`provenance` is kept as JSON: where the tables came from, with the hashes of the files."""
     with staged(folder) as draft:
-        _write_common(
-            dataset,
-            draft,
-            provenance,
-            fingerprint=dataset.fingerprint,
-            tissues=dataset.tissues,
-            drug_features=list(dataset.drug_features),
-            line_features=list(dataset.line_features),
-        )
+        draft.mkdir()
+        dataset.lines.to_parquet(draft / "lines.parquet")
         dataset.drugs.to_parquet(draft / "drugs.parquet")
-        _write_matrix(dataset.response, draft / "response.npz")
+        write_matrix(dataset.response, draft / "response.npz")
         for side, tables in (("drug", dataset.drug_features), ("line", dataset.line_features)):
-            # Files are numbered because a kind's name is the user's text.
-            for number, table in enumerate(tables.values()):
-                _write_matrix(table, draft / f"{side}-features-{number}.npz")
+            for kind, path in _feature_paths(draft, side, list(tables)).items():
+                write_matrix(tables[kind], path)
+        details = {
+            "fingerprint": dataset.fingerprint,
+            "tissues": dataset.tissues,
+            "drug_features": list(dataset.drug_features),
+            "line_features": list(dataset.line_features),
+        }
+        seal(draft, _described(dataset, provenance) | details)
 
 
 def write_gdsc(folder: Path) -> None:
@@ -52,28 +49,48 @@ def read_dataset(folder: Path) -> Dataset:
 
 def _read_dataset(folder: Path) -> Dataset:
     about = read_about(folder)
-    return Dataset(
+    dataset = Dataset(
         name=folder.name,
         title=about["title"],
         measure=about["measure"],
         simulated=about["simulated"],
         fingerprint=about["fingerprint"],
         tissues=tuple(about["tissues"]),
-        response=_read_table(folder / "response.npz"),
-        drugs=_read_table(folder / "drugs.parquet"),
-        lines=_read_table(folder / "lines.parquet"),
+        response=read_table(folder / "response.npz", about),
+        drugs=read_table(folder / "drugs.parquet", about),
+        lines=read_table(folder / "lines.parquet", about),
         drug_features=_StoredFeatures(folder, "drug", about["drug_features"]),
         line_features=_StoredFeatures(folder, "line", about["line_features"]),
     )
+    if about["format"] == 1:
+        _check_whole(dataset, folder, about)
+    return dataset
+
+
+def _check_whole(dataset: Dataset, folder: Path, about: Mapping[str, Any]) -> None:
+    """Format 1 has one fingerprint for all its tables, so none can be checked without the others."""
+    paths = [_feature_paths(folder, side, about[f"{side}_features"]) for side in ("drug", "line")]
+    features = [{kind: map_matrix(path) for kind, path in side.items()} for side in paths]
+    tables = {"response": dataset.response, "drugs": dataset.drugs, "lines": dataset.lines}
+    if dataset_fingerprint(tables, *features) != dataset.fingerprint:
+        # A damaged matrix names itself when it is read.
+        for side in paths:
+            for path in side.values():
+                read_table(path, about)
+        raise Damaged(folder, "lines.parquet", "drugs.parquet", ABOUT)
+    if not set(dataset.tissues) <= set(dataset.lines.tissue):
+        raise Damaged(folder, ABOUT)
 
 
 def write_combinations(screen: CombinationScreen, folder: Path, *, provenance: Mapping[str, Any]) -> None:
     with staged(folder) as draft:
-        _write_common(screen, draft, provenance, own_pathways=screen.pathways is not None)
+        draft.mkdir()
+        screen.lines.to_parquet(draft / "lines.parquet")
         screen.scores.to_parquet(draft / "scores.parquet")
-        _write_matrix(screen.targets, draft / "targets.npz")
+        write_matrix(screen.targets, draft / "targets.npz")
         if screen.pathways is not None:
-            _write_matrix(screen.pathways, draft / "pathways.npz")
+            write_matrix(screen.pathways, draft / "pathways.npz")
+        seal(draft, _described(screen, provenance) | {"own_pathways": screen.pathways is not None})
 
 
 def read_combinations(folder: Path) -> CombinationScreen:
@@ -83,35 +100,27 @@ def read_combinations(folder: Path) -> CombinationScreen:
         title=about["title"],
         measure=about["measure"],
         simulated=about["simulated"],
-        scores=_read_table(folder / "scores.parquet"),
-        targets=_read_table(folder / "targets.npz"),
-        lines=_read_table(folder / "lines.parquet"),
-        pathways=_read_table(folder / "pathways.npz") if about["own_pathways"] else None,
+        scores=read_table(folder / "scores.parquet", about),
+        targets=read_table(folder / "targets.npz", about),
+        lines=read_table(folder / "lines.parquet", about),
+        pathways=read_table(folder / "pathways.npz", about) if about["own_pathways"] else None,
     )
-
-
-def read_about(folder: Path) -> dict[str, Any]:
-    """A stored screen's description, without its tables."""
-    try:
-        about: dict[str, Any] = json.loads((folder / "about.json").read_bytes())
-        version = int(about["format"])
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise _Damaged(folder / "about.json") from error
-    check_format(version, f"The data set “{folder.name}”")
-    return about
 
 
 class _StoredFeatures(Mapping[str, pd.DataFrame]):
     """Feature tables read on first use, since a transcriptome is large and seldom needed."""
 
     def __init__(self, folder: Path, side: str, kinds: list[str]) -> None:
-        self._paths = {kind: folder / f"{side}-features-{number}.npz" for number, kind in enumerate(kinds)}
+        self._paths = _feature_paths(folder, side, kinds)
         self._tables: dict[str, pd.DataFrame] = {}
 
     def __getitem__(self, kind: str) -> pd.DataFrame:
         if kind not in self._tables:
             path = self._paths[kind]
-            self._tables[kind] = _rebuilding_gdsc(path.parent, lambda: _read_table(path))
+            # The description is read again, since rebuilding GDSC writes a new one.
+            self._tables[kind] = _rebuilding_gdsc(
+                path.parent, lambda: read_table(path, read_about(path.parent))
+            )
         return self._tables[kind]
 
     def __contains__(self, kind: object) -> bool:
@@ -124,60 +133,31 @@ class _StoredFeatures(Mapping[str, pd.DataFrame]):
         return len(self._paths)
 
 
-def _write_common(
-    screen: Dataset | CombinationScreen, folder: Path, provenance: Mapping[str, Any], **details: Any
-) -> None:
-    folder.mkdir()
-    about = {
-        "format": FORMAT_VERSION,
+def _feature_paths(folder: Path, side: str, kinds: list[str]) -> dict[str, Path]:
+    # Files are numbered because a kind's name is the user's text.
+    return {kind: folder / f"{side}-features-{number}.npz" for number, kind in enumerate(kinds)}
+
+
+def _described(screen: Dataset | CombinationScreen, provenance: Mapping[str, Any]) -> dict[str, Any]:
+    return {
         "title": screen.title,
         "measure": screen.measure,
         "simulated": screen.simulated,
         "provenance": provenance,
     }
-    (folder / "about.json").write_text(json.dumps(about | details, indent=1))
-    screen.lines.to_parquet(folder / "lines.parquet")
-
-
-def _write_matrix(table: pd.DataFrame, path: Path) -> None:
-    # Not Parquet, which is slow with tens of thousands of columns.
-    np.savez(
-        path, values=table.to_numpy(), rows=table.index.to_numpy(str), columns=table.columns.to_numpy(str)
-    )
-
-
-def _read_table(path: Path) -> pd.DataFrame:
-    try:
-        with path.open("rb") as file:
-            if path.suffix == ".parquet":
-                return pd.read_parquet(file)
-            stored = np.load(file)
-            return pd.DataFrame(stored["values"], index=stored["rows"], columns=stored["columns"], copy=False)
-    except MemoryError:
-        raise
-    except Exception as error:  # The readers raise a dozen kinds, depending on which byte is wrong.
-        raise _Damaged(path) from error
-
-
-class _Damaged(UserError):
-    def __init__(self, path: Path) -> None:
-        super().__init__(
-            f"The file {path.name} of the data set “{path.parent.name}” is missing or damaged. "
-            "Restore it from a backup, or import the screen again under a new name."
-        )
 
 
 def _rebuilding_gdsc(folder: Path, read: Callable[[], _Result]) -> _Result:
     """Unlike a lab's own screen, a damaged GDSC can be made again from the downloads."""
     try:
         return read()
-    except _Damaged:
+    except Damaged:
         if folder.name != gdsc.NAME:
             raise
     with FileLock(settings.folder("locks") / gdsc.NAME):
         try:
             # Another process may have rebuilt it meanwhile.
             return read()
-        except _Damaged:
+        except Damaged:
             write_gdsc(folder)
         return read()

@@ -6,10 +6,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 
 from engine import settings
+from engine.arrays import names_in, read_array
 from engine.errors import UserError
 from engine.files import FORMAT_VERSION, check_format, staged
 from engine.jobs.task import Arrays, Task
@@ -83,9 +85,9 @@ def read(path: Path) -> Arrays | None:
     except FileNotFoundError:
         return None
     try:
-        with file, np.lib.npyio.NpzFile(file) as stored:
-            check_format(int(stored["format"]), f"The result {path.name}")
-            arrays = {name: stored[name] for name in stored if name != "format"}
+        with file, ZipFile(file) as stored:
+            check_format(int(read_array(stored, "format")), f"The result {path.name}")
+            arrays = {name: read_array(stored, name) for name in names_in(stored) if name != "format"}
         for array in arrays.values():
             array.flags.writeable = False
     except (UserError, MemoryError):

@@ -2,7 +2,7 @@ import hashlib
 
 import pytest
 
-from engine.data import catalogue, library, storage
+from engine.data import catalogue, folders, library
 from engine.errors import UserError
 from tests.lab import WIDE, Lab, text_of
 
@@ -66,6 +66,6 @@ def test_an_interrupted_import_leaves_nothing(lab, home, monkeypatch):
 
 
 def test_provenance_has_the_files_hashes_and_the_report(lab):
-    provenance = storage.read_about(library.DATASETS.root / lab.screen().name)["provenance"]
+    provenance = folders.read_about(library.DATASETS.root / lab.screen().name)["provenance"]
     assert provenance["files"]["response: table.csv"] == hashlib.sha256(text_of(WIDE).encode()).hexdigest()
     assert provenance["report"]["summary"].startswith("12 drugs on 34 lines")

@@ -55,3 +55,10 @@ def test_a_result_that_was_read_and_then_forgotten_is_missing():
         store.find(Toy())
     store.forget(Toy().fingerprint())
     assert (used, store.find(Toy())) == ({Toy().id: Toy()}, None)
+
+
+def test_a_large_array_whose_header_shrinks_is_not_read_in_part(tmp_path):
+    path = tmp_path / "a.npz"
+    store.write(path, {"values": np.arange(30_000.0)})
+    path.write_bytes(path.read_bytes().replace(b"(30000,)", b"(10000,)"))
+    assert store.read(path) is None

@@ -1,0 +1,122 @@
+"""No flipped bit in a stored file gives other numbers, and a restored file works at once."""
+
+import json
+import random
+import shutil
+import tracemalloc
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from engine.data import catalogue, combinations, folders, samples, storage
+from engine.data.dataset import fingerprint_of
+from engine.errors import UserError
+from engine.files import FORMAT_VERSION
+from tests.computing import stored
+from tests.fixtures.make_home import tables_of
+
+FIXTURES = Path(__file__).parents[2] / "fixtures"
+
+
+def dataset_content(folder):
+    dataset = storage.read_dataset(folder)
+    return fingerprint_of(tables_of(dataset)), dataset.fingerprint, dataset.tissues, dataset.simulated
+
+
+def combinations_content(folder):
+    screen = storage.read_combinations(folder)
+    return screen.fingerprint, screen.title, screen.measure, screen.simulated
+
+
+def samples_content(folder):
+    scored = samples.read(folder)
+    return scored.fingerprint, scored.title, scored.scaled_against
+
+
+def flip(path, position, bit):
+    content = bytearray(path.read_bytes())
+    content[position] ^= 1 << bit
+    path.write_bytes(content)
+
+
+@pytest.mark.parametrize(
+    ("version", "folder", "content"),
+    [
+        (1, "datasets/tiny", dataset_content),
+        (FORMAT_VERSION, "datasets/tiny", dataset_content),
+        (FORMAT_VERSION, "combinations/pairs", combinations_content),
+        (FORMAT_VERSION, "samples/patients", samples_content),
+    ],
+)
+def test_a_flipped_bit_is_refused_or_changes_nothing(version, folder, content, home):
+    folder = shutil.copytree(FIXTURES / f"format-{version}" / folder, home / folder)
+    sound, rng = content(folder), random.Random(0)
+    for path in sorted(folder.iterdir()):
+        refused = 0
+        for position in rng.sample(range(path.stat().st_size), 60):
+            flip(path, position, bit := rng.randrange(7))
+            try:
+                assert content(folder) == sound, (path.name, position, bit)
+            except UserError:
+                refused += 1
+            flip(path, position, bit)
+        assert refused
+    assert content(folder) == sound
+
+
+@pytest.mark.parametrize("version", [1, FORMAT_VERSION])
+@pytest.mark.parametrize("name", ["lines.parquet", "about.json"])
+def test_a_changed_tissue_is_refused_until_the_file_is_restored(version, name, home):
+    shutil.copytree(FIXTURES / f"format-{version}", home)
+    path = home / "datasets" / "tiny" / name
+    position = path.read_bytes().index(b"skin")
+    flip(path, position, 0)
+    with pytest.raises(UserError, match=name):
+        catalogue.load("tiny")
+    flip(path, position, 0)
+    dataset = catalogue.load("tiny")
+    assert set(dataset.lines.tissue) == set(dataset.tissues) == {"skin"}
+
+
+@pytest.mark.parametrize("version", [1, FORMAT_VERSION])
+def test_a_transcriptome_is_checked_without_being_held_in_memory(version, demo, home):
+    lines = demo.dataset.pathways.index
+    genes = pd.DataFrame(np.random.default_rng(0).random((len(lines), 20_000)), lines).add_prefix("g")
+    folder = catalogue.root() / stored(demo.dataset, line_features={**demo.dataset.line_features, "g": genes})
+    if version == 1:
+        as_format_1(folder)
+    tracemalloc.start()
+    dataset = storage.read_dataset(folder)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < genes.to_numpy().nbytes / 3
+    # Narrower labels leave the end of an array unread, which is where its checksum is tested.
+    path = folder / "line-features-2.npz"
+    flip(path, path.read_bytes().rindex(b"'<U6'") + 3, 1)
+    with pytest.raises(UserError, match=path.name):
+        dataset.features("line", "g")
+
+
+def as_format_1(folder):
+    about = folders.read_about(folder)
+    kept = {key: value for key, value in about.items() if key not in ("sha256", "checksum")}
+    (folder / "about.json").write_text(json.dumps(kept | {"format": 1}))
+
+
+def test_simulated_and_real_combinations_are_offered_only_beside_their_like(demo):
+    simulated = combinations.load(combinations.DEMO, demo.dataset)
+    for name, screen in {
+        "made-up": simulated,
+        "ours": replace(simulated, title="Ours", simulated=False),
+    }.items():
+        storage.write_combinations(screen, combinations.root() / name, provenance={})
+    real = catalogue.load(stored(demo.dataset))
+    assert combinations.titles(real) == {"ours": "Ours"}
+    assert list(combinations.titles(demo.dataset)) == [combinations.DEMO, "made-up"]
+    with pytest.raises(UserError, match="no combination screen “made-up”"):
+        combinations.load("made-up", real)
+    assert combinations.load("ours", real).fingerprint == simulated.fingerprint
+    assert replace(simulated, scores=simulated.scores[1:]).fingerprint != simulated.fingerprint
