@@ -1,0 +1,33 @@
+"""Stored results stay findable, and an option that is left out keeps its meaning."""
+
+import json
+
+import pytest
+
+from tests.golden import observe
+
+RELEASED = json.loads((observe.RECORDED / "ids.json").read_text())
+# These came to cover the screen's tissues, and are taken over from their released ids.
+JOINT = {
+    "FitTask, joint": {"result": "899e579cbed6dce576cb191c", "batches": "899e579cbed6dce576cb191c"},
+    "PermutationTask, joint": {"result": "1f5c1b216400bba2e2c8dfce", "batches": "aa208177c1a51b2717c49afa"},
+    "ValidationTask, joint": {"result": "fb84b129b980d88c3b2b4123", "batches": "fb84b129b980d88c3b2b4123"},
+}
+
+
+@pytest.fixture
+def _first_versions(monkeypatch):
+    """Raising a method's version is the one deliberate way to change an id."""
+    for name in observe.REQUESTS:
+        monkeypatch.setattr(type(observe.task(name)), "version", 1)
+
+
+@pytest.mark.usefixtures("_first_versions")
+def test_ids_are_as_released():
+    assert observe.ids() == RELEASED | JOINT
+    for name in JOINT:
+        assert observe.task(name).former_id == RELEASED[name]["result"]
+
+
+def test_defaults_are_as_released():
+    assert observe.defaults() == json.loads((observe.RECORDED / "defaults.json").read_text())
