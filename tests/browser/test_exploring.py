@@ -150,12 +150,19 @@ def test_an_export_names_its_view_in_full_however_long(gdsc_tab):
     page = gdsc_tab.visit(link("heatmap", tissue="ovary", merge=merged, effect="total", sweeps=50))
     with page.expect_download() as started:
         page.locator("#panel-weights").get_by_text("SVG", exact=True).click()
-    assert re.fullmatch(r"heatmap-weights_GDSC_Ovary.*Stomach_Each-tissue-alone_.*_Total.svg", started.value.suggested_filename)
+    assert re.fullmatch(
+        r"heatmap-weights_GDSC_Ovary.*Stomach_Each-tissue-alone_.*_Total.svg",
+        started.value.suggested_filename,
+    )
     page.set_content(started.value.path().read_text())
-    edges = page.locator(".heading").evaluate_all("lines => lines.map(line => line.getBBox().x + line.getBBox().width)")
+    edges = page.locator(".heading").evaluate_all(
+        "lines => lines.map(line => line.getBBox().x + line.getBBox().width)"
+    )
     assert max(edges) < float(page.locator("svg").first.get_attribute("width"))
     heading = "".join(page.locator(".heading").all_text_contents())
-    assert all(part in heading for part in ("Stomach: targets by", "GDSC", "Each tissue alone", "Effect: Total"))
+    assert all(
+        part in heading for part in ("Stomach: targets by", "GDSC", "Each tissue alone", "Effect: Total")
+    )
 
 
 def test_names_stay_text(demo_tab, offline_server, monkeypatch):

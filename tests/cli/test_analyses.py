@@ -86,7 +86,9 @@ def test_a_manifest_is_recomputed_in_an_empty_home(bundle, command, tmp_path, mo
     assert "The numbers match" in same.stderr
     assert manifest["numbers_sha256"] == hashlib.sha256(numbers).hexdigest()
 
-    (tmp_path / "manifest.json").write_text(json.dumps(manifest | {"link": f"{manifest['link']}&threshold=0.5"}))
+    (tmp_path / "manifest.json").write_text(
+        json.dumps(manifest | {"link": f"{manifest['link']}&threshold=0.5"})
+    )
     other = command(recompute)
     assert (other.returncode, "The numbers differ" in other.stderr) == (1, True)
 
