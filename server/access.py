@@ -1,20 +1,18 @@
 """Who is served. One check stands before every route, so a new route is covered from the start."""
 
-import hashlib
 import hmac
 from pathlib import Path
 from urllib.parse import quote
 
-from flask import Flask, make_response, redirect, render_template_string, request
-from itsdangerous import TimestampSigner
+from flask import Flask, current_app, make_response, redirect, render_template_string, request
 from werkzeug import Request, Response
 
 from components.frame import PRODUCT
 from engine import settings
-from server import credentials, sites
+from server import connections, credentials, sites
 from server.attempts import Attempts
+from server.sessions import Sessions
 
-SESSION_SECONDS = 30 * 86400
 # The choice that the app's “Light / dark” button stores.
 THEME_SCRIPT = (
     "const chosen = localStorage.getItem('mantine-color-scheme-value');"
@@ -27,36 +25,48 @@ _LARGEST_LOGIN_BYTES = 16 * 2**10
 _URL_PUNCTUATION = "/?&=%:,+;@!$'()*"
 
 
+def can_sign_out() -> bool:
+    """Whether the current request was admitted by its session cookie."""
+    return current_app.extensions["gate"].signed_in(request)
+
+
 class Gate:
     def __init__(self, password: str) -> None:
-        self._password = password
+        """With no `password`, the server's own account needs none, and the others a generated one."""
+        # Listing host names says that a proxy is there, and it may run under the server's account.
+        self._local_only = not password and not settings.allowed_hosts()
+        self._password = _bytes(password or credentials.generated_password()[0])
         self._prefix = settings.url_prefix()
         self._attempts = Attempts()
-        # A new password ends all sessions.
-        key = hmac.digest(credentials.signing_key().encode(), _bytes(password), "sha256")
-        self._signer = TimestampSigner(key, digest_method=hashlib.sha256)
-        # Browsers send a host's cookies to all its ports, so each instance needs a name of its own.
-        self._cookie = f"macau-{hmac.digest(key, _bytes(str(settings.home())), 'sha256').hex()[:12]}"
+        self._sessions = Sessions(self._password)
 
     def guard(self, server: Flask) -> None:
         server.extensions["gate"] = self
         # Ahead of the hooks that Dash has registered.
         server.before_request_funcs.setdefault(None, []).insert(0, self._check)
         server.add_url_rule(f"{self._prefix}login", "login", self._login, methods=["GET", "POST"])
+        server.add_url_rule(
+            f"{self._prefix}logout", "logout", self._logout, methods=["POST"], provide_automatic_options=False
+        )
 
     def admits(self, asked: Request) -> bool:
-        return not sites.refusal(asked, has_password=bool(self._password)) and self._signed_in(asked)
+        return not sites.refusal(asked, local_only=self._local_only) and self._knows(asked)
 
-    def _signed_in(self, asked: Request) -> bool:
-        cookie = asked.cookies.get(self._cookie, "")
-        return not self._password or self._signer.validate(cookie, max_age=SESSION_SECONDS)
+    def signed_in(self, asked: Request) -> bool:
+        return self._sessions.current(asked) is not None
+
+    def _knows(self, asked: Request) -> bool:
+        return self.signed_in(asked) or (
+            self._local_only and not sites.is_proxied(asked) and connections.is_own(asked)
+        )
 
     def _check(self) -> Response | None:
         if request.endpoint == "health":
             return None
-        if refusal := sites.refusal(request, has_password=bool(self._password)):
+        if refusal := sites.refusal(request, local_only=self._local_only):
             return Response(refusal, 403, mimetype="text/plain")
-        if self._signed_in(request) or request.path in (self._prefix + path for path in _PUBLIC):
+        public = request.endpoint == "logout" or request.path in (self._prefix + path for path in _PUBLIC)
+        if public or self._knows(request):
             return None
         path = request.path[len(self._prefix) :] if request.path.startswith(self._prefix) else ""
         if request.method not in ("GET", "HEAD") or path.startswith(("_", "assets/")):
@@ -71,12 +81,10 @@ class Gate:
         onward = redirect(
             self._prefix + quote(request.args.get("next", "").lstrip("/"), _URL_PUNCTUATION), 303
         )
-        if request.method != "POST" or not self._password:
-            return onward if self._signed_in(request) else self._form()
+        if request.method != "POST":
+            return onward if self._knows(request) else self._form()
         request.max_content_length = _LARGEST_LOGIN_BYTES
-        correct = hmac.compare_digest(
-            _bytes(request.form.get("password", "").strip()), _bytes(self._password)
-        )
+        correct = hmac.compare_digest(_bytes(request.form.get("password", "").strip()), self._password)
         # The last address is the one that the nearest proxy added.
         client = request.headers.get("X-Forwarded-For", "").rpartition(",")[2].strip()[:64]
         if wait := self._attempts.wait_after(correct=correct, peer=request.remote_addr or "", client=client):
@@ -85,17 +93,12 @@ class Gate:
             return refused
         if not correct:
             return self._form("That is not the password.", 401)
-        onward.set_cookie(
-            self._cookie,
-            self._signer.sign("in").decode(),
-            max_age=SESSION_SECONDS,
-            path=self._prefix,
-            httponly=True,
-            # Not Strict, or a link in an email would ask for the password every time.
-            samesite="Lax",
-            secure=request.headers.get("Origin", "").startswith("https:")
-            or request.headers.get("X-Forwarded-Proto") == "https",
-        )
+        self._sessions.start(request, onward)
+        return onward
+
+    def _logout(self) -> Response:
+        onward = redirect(f"{self._prefix}login", 303)
+        self._sessions.end(request, onward)
         return onward
 
     def _form(self, problem: str = "", status: int = 200) -> Response:

@@ -9,7 +9,6 @@ from typing import Any
 
 from flask import Flask, request
 from waitress.buffers import OverflowableBuffer
-from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 from werkzeug import Request, Response
 from werkzeug.exceptions import RequestEntityTooLarge
@@ -41,24 +40,30 @@ def bound(server: Flask) -> None:
         return Response("This request is larger than the server accepts.", 413, mimetype="text/plain")
 
 
-def channel(admits: Callable[[Request], bool]) -> type[HTTPChannel]:
-    """A waitress connection that stores a large body only if `admits` accepts its headers."""
+class Parser(HTTPRequestParser):
+    """Stores a large body only if `admits` accepts its headers, with the connection's own `environ`."""
 
-    class Parser(HTTPRequestParser):
-        def parse_header(self, header_plus: bytes) -> None:
-            super().parse_header(header_plus)
-            if self.body_rcv is not None:
-                self.body_rcv.buf = _Body(self, admits)
+    def __init__(self, adjustments: Any, admits: Callable[[Request], bool], environ: dict[str, Any]) -> None:
+        super().__init__(adjustments)
+        self._admits, self._environ = admits, environ
 
-    return type("Channel", (HTTPChannel,), {"parser_class": Parser})
+    def parse_header(self, header_plus: bytes) -> None:
+        super().parse_header(header_plus)
+        if self.body_rcv is not None:
+            self.body_rcv.buf = _Body(self)
+
+    def admitted(self) -> bool:
+        headers = {f"HTTP_{name}": value for name, value in self.headers.items()}
+        first_line = {"REQUEST_METHOD": self.command, "SERVER_PROTOCOL": f"HTTP/{self.version}"}
+        return self._admits(Request(headers | first_line | self._environ))
 
 
 class _Body(OverflowableBuffer):
     """Goes on counting after it has stopped storing, so that the request ends and gets its answer."""
 
-    def __init__(self, parser: Any, admits: Callable[[Request], bool]) -> None:
+    def __init__(self, parser: Parser) -> None:
         super().__init__(parser.adj.inbuf_overflow)
-        self._parser, self._admits = parser, admits
+        self._parser = parser
         self._received = 0
         self._storing = True
 
@@ -68,8 +73,7 @@ class _Body(OverflowableBuffer):
     def append(self, chunk: bytes) -> None:
         before, self._received = self._received, self._received + len(chunk)
         if before <= _ANYONES_BYTES < self._received:
-            headers = {f"HTTP_{name}": value for name, value in self._parser.headers.items()}
-            self._storing = self._admits(Request(headers | {"REQUEST_METHOD": self._parser.command}))
+            self._storing = self._parser.admitted()
         if self._storing and not self._store(chunk):
             self._storing = False
             self._parser.headers[_NO_ROOM] = "1"

@@ -22,7 +22,7 @@ from engine.analysis.spec import FitSpec
 from engine.data import catalogue, gdsc
 from engine.errors import UserError
 from engine.jobs import queue, supervisor
-from server import bodies, credentials, sites
+from server import bodies, connections, credentials, sites
 
 _DOWNLOAD_PATIENCE_SECONDS = 3
 _log = logging.getLogger("macau")
@@ -58,17 +58,21 @@ def serve(build: Callable[[], Flask], *, host: str, port: int, precompute: bool)
 
 
 def password_for(host: str) -> str:
-    """The password to serve this address with. Only loopback may go without one."""
-    if settings.password() or _stays_on_this_machine(host):
+    """The password that everyone must give. On loopback it is "", which spares the server's own account."""
+    if settings.password():
         return settings.password()
     password, new = credentials.generated_password()
-    if new:
+    local = _stays_on_this_machine(host)
+    if local:
+        # It is not printed, since those accounts may be able to read the log.
+        _log.info("Other accounts on this machine need a password to open this server.")
+    elif new:
         _log.info("Other machines can reach this server, so it has been given a password: %s", password)
     _log.info(
         "The password is kept in %s. To change it, delete that file or set MACAU_PASSWORD, and restart.",
         credentials.password_file(),
     )
-    return password
+    return "" if local else password
 
 
 def _stays_on_this_machine(host: str) -> bool:
@@ -103,7 +107,7 @@ def _listen(application: Flask, host: str, port: int) -> Any:
             f"Cannot listen on {host}, port {port}: {error}. Choose another with --port."
         ) from error
     for listener in listeners.values():
-        listener.channel_class = bodies.channel(application.extensions["gate"].admits)
+        listener.channel_class = connections.channel(application.extensions["gate"].admits)
     return server
 
 

@@ -7,6 +7,8 @@ from werkzeug import Request
 
 from engine import settings
 
+_PROXY_HEADERS = ("forwarded", "via", "x-forwarded-", "x-real-ip")
+
 
 def is_loopback(host: str) -> bool:
     try:
@@ -15,18 +17,23 @@ def is_loopback(host: str) -> bool:
         return host == "localhost" or host.endswith(".localhost")
 
 
-def refusal(request: Request, *, has_password: bool) -> str:
+def is_proxied(request: Request) -> bool:
+    # Left to its defaults nginx adds no header, but speaks HTTP/1.0, which no browser does.
+    return request.environ.get("SERVER_PROTOCOL") != "HTTP/1.1" or any(
+        name.lower().startswith(_PROXY_HEADERS) for name, _ in request.headers
+    )
+
+
+def refusal(request: Request, *, local_only: bool) -> str:
     """Why the request is not served, or ""."""
     allowed = {_split(host)[0] for host in settings.allowed_hosts()} - {""}
     host = _split(request.headers.get("Host", ""))[0]
-    # Listing host names says that a proxy is meant to be there, perhaps with a login of its own.
-    addresses = [request.remote_addr or "localhost", *([] if allowed else request.access_route)]
-    if not has_password and not all(map(is_loopback, addresses)):
-        return "Without a password, this server answers only its own machine. Set MACAU_PASSWORD."
-    # A site can point its own name at this server, but gets no session cookie that way.
-    # So with a password any name is safe, unless the operator has listed some.
-    if not (is_loopback(host) or host in allowed or (has_password and not allowed)):
-        remedy = "Add it to" if has_password else "Set MACAU_PASSWORD, or add the name to"
+    if local_only and not all(map(is_loopback, [request.remote_addr or "localhost", *request.access_route])):
+        return "This server answers only its own machine. Set MACAU_PASSWORD to let others in."
+    # A site can point its own name at this server, and so act through the owner's browser. It gets no
+    # session cookie that way, so where all sign in any name is safe, unless the operator has listed some.
+    if not (is_loopback(host) or host in allowed or not (local_only or allowed)):
+        remedy = "Set MACAU_PASSWORD, or add the name to" if local_only else "Add it to"
         return f"This server does not answer to that host name. {remedy} MACAU_ALLOWED_HOSTS."
     if not _is_own(request, allowed):
         return (

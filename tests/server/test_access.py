@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from app import create_app
-from server import access, credentials, serving
+from server import access, connections, credentials, serving, sessions
 
 PASSWORD = "pässword 1"
 
@@ -18,7 +18,10 @@ def client_for(monkeypatch):
     def build(**environment):
         for name, value in environment.items():
             monkeypatch.setenv(f"MACAU_{name.upper()}", value)
-        return create_app().server.test_client()
+        client = create_app().server.test_client()
+        # It stands for the account that runs the server.
+        client.environ_base[connections.IS_OWN] = lambda: True
+        return client
 
     return build
 
@@ -90,7 +93,7 @@ def test_a_session_outlives_a_restart_but_not_its_time_or_its_password(client_fo
 
     assert opens(client_for(password=PASSWORD))
     assert not opens(client_for(password="changed"))
-    later = time.time() + access.SESSION_SECONDS + 5
+    later = time.time() + sessions.SECONDS + 5
     monkeypatch.setattr(time, "time", lambda: later)
     assert not opens(client_for(password=PASSWORD))
 
@@ -177,16 +180,49 @@ def test_without_a_password_other_machines_are_refused_under_any_wsgi_server(cli
     assert not is_in(client_for(), environ_base={"REMOTE_ADDR": "192.0.2.1"})
 
 
+def test_where_the_account_cannot_be_told_everyone_signs_in():
+    client = create_app().server.test_client()
+    assert not is_in(client)
+    assert sign_in(client, "").status_code == 401
+    sign_in(client, credentials.password_file().read_text())
+    assert is_in(client)
+
+
 def test_a_proxy_does_not_open_a_server_without_a_password_by_accident(client_for):
     proxied = {"X-Forwarded-For": "127.0.0.1, 192.0.2.1"}
     assert "Set MACAU_PASSWORD" in client_for().get("/", headers=proxied).text
-    assert is_in(client_for(allowed_hosts="lab.example"), headers=proxied)
+    announced = client_for(allowed_hosts="lab.example")
+    assert not is_in(announced)
+    sign_in(announced, credentials.password_file().read_text(), headers=proxied)
+    assert is_in(announced, headers=proxied)
 
 
-def test_only_loopback_goes_without_a_password(caplog, monkeypatch):
+@pytest.mark.parametrize("prefix", ["/", "/macau/"])
+def test_signing_out_ends_one_session_for_good(client_for, prefix):
+    leaving, staying = (client_for(password=PASSWORD, url_prefix=prefix) for _ in range(2))
+    name, value = sign_in(leaving, path=f"{prefix}login").headers["Set-Cookie"].partition(";")[0].split("=")
+    sign_in(staying, path=f"{prefix}login")
+    assert leaving.post(f"{prefix}logout", headers={"Sec-Fetch-Site": "cross-site"}).status_code == 403
+    assert leaving.get(prefix).status_code == 200
+    # The second time stands for a tab that was left open.
+    assert [leaving.post(f"{prefix}logout").location for _ in range(2)] == [f"{prefix}login"] * 2
+    assert leaving.get_cookie(name, path=prefix) is None
+    restarted = client_for()
+    restarted.set_cookie(name, value)
+    assert [client.get(prefix).status_code for client in (leaving, restarted, staying)] == [302, 302, 200]
+
+
+def test_only_those_who_signed_in_can_sign_out(client_for):
+    with client_for() as client:
+        assert (is_in(client), access.can_sign_out()) == (True, False)
+        sign_in(client, credentials.password_file().read_text())
+        assert (is_in(client), access.can_sign_out()) == (True, True)
+
+
+def test_only_on_loopback_is_anyone_spared_the_password(caplog, monkeypatch):
     caplog.set_level("INFO")
-    assert [serving.password_for(host) for host in ("127.0.0.1", "::1", "localhost")] == [""] * 3
     [generated] = {serving.password_for(host) for host in ("0.0.0.0", "::", "192.0.2.1")}
+    assert [serving.password_for(host) for host in ("127.0.0.1", "::1", "localhost")] == [""] * 3
     assert len(generated) > 20
     assert caplog.text.count(generated) == 1
     assert credentials.password_file().stat().st_mode & 0o077 == 0

@@ -12,8 +12,7 @@ PIECE, PIECES = b"x" * 2**16, 32
 
 
 def receive(*, chunked=False, cookie="good"):
-    channel = bodies.channel(lambda request: request.cookies.get("session") == "good")
-    parser = channel.parser_class(Adjustments())
+    parser = bodies.Parser(Adjustments(), lambda request: request.cookies.get("session") == "good", {})
     framing = "Transfer-Encoding: chunked" if chunked else f"Content-Length: {len(PIECE) * PIECES}"
     parser.received(f"PUT / HTTP/1.1\r\nCookie: session={cookie}\r\n{framing}\r\n\r\n".encode())
     for piece in [b"10000\r\n" + PIECE + b"\r\n"] * PIECES + [b"0\r\n\r\n"] if chunked else [PIECE] * PIECES:
