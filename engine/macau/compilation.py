@@ -10,6 +10,7 @@ from typing import Any
 import numba
 
 from engine import settings
+from engine.macau.cache import CheckedCache
 
 # Kernels allocate nothing, so they do without reference counts, which are atomic and slow.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
@@ -33,10 +34,13 @@ def cache_folder() -> Path | None:
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function on first use. It runs without the GIL."""
-    folder = cache_folder()
-    # numba reads this setting as it decorates, and other code's cache is none of our business.
+    compiled: Any = numba.njit(**_OPTIONS)(function)
+    if (folder := cache_folder()) is None:
+        return compiled
+    # numba reads this setting as it makes a cache, and other code's cache is none of our business.
     previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)  # type: ignore[attr-defined]
     try:
-        return numba.njit(cache=folder is not None, **_OPTIONS)(function)
+        compiled._cache = CheckedCache(function)
     finally:
         numba.config.CACHE_DIR = previous  # type: ignore[attr-defined]
+    return compiled
