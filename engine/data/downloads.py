@@ -126,3 +126,7 @@ PROGENY_14 = PublicFile(
     "saezlab/progeny/86c43977a1261c430467b528edd56215c0d11a42/data/models.rda",
     "d1dfbd8654fca30159506009fe2ba1dd6a45097ea6172ceb26a512d5c950dde3",
 )
+PROGENY_14_MOUSE = PublicFile(
+    "saezlab/progeny/cad6be0514c3248b9465e48f1cfd2f6a4c3dfb6f/data/model_mouse_full.rda",
+    "574f0c4f0668e8f8d1bb44b7690dbd4b4b5771f53a323f9397f8059faf7ce797",
+)

@@ -17,6 +17,7 @@ MODELS = {
     "14": "PROGENy's 14-pathway model",
     "14-mouse": "PROGENy's 14-pathway model for mouse",
 }
+_GENES_PER_PATHWAY = 100
 _USUAL_NAMES = {key(name): name for name in (*PATHWAY_NAMES, "Androgen", "Estrogen", "WNT")}
 
 
@@ -24,8 +25,10 @@ def weights(model: str) -> pd.DataFrame:
     """Genes x pathways, for one of MODELS."""
     if model == "11":
         table = downloads.PROGENY_11.read_r()["model"].to_pandas()
+    elif model == "14":
+        table = downloads.PROGENY_14.read_r()["human_model"]
     else:
-        table = downloads.PROGENY_14.read_r()["mouse_model" if model == "14-mouse" else "human_model"]
+        table = _most_significant(downloads.PROGENY_14_MOUSE.read_r()["model_mouse_full"])
     genes, pathways = ([str(name) for name in axis] for axis in table.axes)
     return with_usual_names(pd.DataFrame(table.to_numpy(float), index=genes, columns=pathways))
 
@@ -43,3 +46,9 @@ def with_usual_names(table: pd.DataFrame) -> pd.DataFrame:
     """The table with its columns spelt as everywhere else here: JAK.STAT and jak_stat become JAK-STAT."""
     usual = pd.Index([_USUAL_NAMES.get(key(name), name) for name in table.columns])
     return table.set_axis(usual.where(~usual.duplicated(keep=False), table.columns), axis=1)
+
+
+def _most_significant(full: pd.DataFrame) -> pd.DataFrame:
+    """Genes x pathways from a row for each pair, chosen as the R package's getModel does, ties and all."""
+    chosen = full[full.groupby("pathway")["p.value"].rank(method="min") <= _GENES_PER_PATHWAY]
+    return chosen.pivot_table(index="gene", columns="pathway", values="weight", fill_value=0.0)

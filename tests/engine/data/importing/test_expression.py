@@ -171,6 +171,18 @@ def test_mouse_genes_score_with_the_mouse_model_only(lab, model, shared_data):
     assert scored(lab, mouse, None, model="14-mouse", min_coverage=0)[0].shape == (8, 14)
 
 
+def test_the_mouse_model_is_the_released_one(lab, model, shared_data, monkeypatch):
+    sizes = (progeny.weights("14-mouse") != 0).sum()
+    # The R package keeps both genes of a tie for the last place.
+    assert sizes[sizes != 100].to_dict() == {"JAK-STAT": 101}
+    # Its own test scores with ten genes a pathway.
+    monkeypatch.setattr(progeny, "_GENES_PER_PATHWAY", 10)
+    check = shared_data / "progeny-check"
+    scores, _ = scored(lab, check / "expression.csv", None, model="14-mouse", min_coverage=0)
+    expected = pd.read_csv(check / "expected.csv", index_col=0)
+    np.testing.assert_allclose(scores.loc[expected.index, expected.columns], expected, atol=1e-12, rtol=0)
+
+
 def test_the_transcriptome_is_kept_only_on_request(lab):
     logs = pd.concat([LOGS, LOGS[:5].rename(index="OTHER{}".format)])
     files = {"pathways": None, "expression": logs, "weights": WEIGHTS}
