@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-import requests
 
 from engine.analysis.interactions import Fit
 from engine.analysis.significance import Significance
@@ -22,15 +21,20 @@ MOST_QUERIES = 20_000
 
 
 def search_term(spec: FitSpec, target: str, pathway: str) -> str:
+    return pubmed.query(*_concepts(spec, target, pathway))
+
+
+def _concepts(spec: FitSpec, target: str, pathway: str) -> pubmed.Concepts:
     tissues = (
         ["cancer"] if spec.tissue == PAN_CANCER else sorted(map(tissue_label, {spec.tissue, *spec.merge}))
     )
-    return pubmed.query([target], [re.sub(r"_mut$", " mutation", pathway)], tissues)
+    return [[target], [re.sub(r"_mut$", " mutation", pathway)], tissues]
 
 
 class LiteratureTask(SpecTask):
     """One batch for each target, so that an interrupted count goes on where it stopped."""
 
+    version: ClassVar[int] = 2
     serial: ClassVar[bool] = True
 
     def title(self) -> str:
@@ -56,7 +60,7 @@ class LiteratureTask(SpecTask):
     def batches(self) -> list[Batch]:
         targets, pathways = self.names()
         return [
-            functools.partial(_count, [search_term(self.spec, target, pathway) for pathway in pathways])
+            functools.partial(_count, [_concepts(self.spec, target, pathway) for pathway in pathways])
             for target in targets
         ]
 
@@ -84,6 +88,6 @@ def literature_table(fit: Fit, counts: Arrays, test: Significance | None) -> pd.
     return pd.DataFrame(columns, pd.MultiIndex.from_product([fit.targets, fit.pathways])).reset_index()
 
 
-def _count(terms: list[str], _progress: Progress | None) -> Arrays:
-    with requests.Session() as session:
-        return {"counts": np.array([pubmed.count(term, session) for term in terms])}
+def _count(searches: list[pubmed.Concepts], _progress: Progress | None) -> Arrays:
+    with pubmed.connect() as session:
+        return {"counts": np.array([pubmed.count(concepts, session) for concepts in searches])}

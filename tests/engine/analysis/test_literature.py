@@ -1,6 +1,7 @@
+import time
+
 import numpy as np
 import pytest
-import requests
 
 from engine.analysis.literature import LiteratureTask, literature_table, search_term
 from engine.analysis.spec import FitSpec
@@ -8,7 +9,7 @@ from engine.data import pubmed
 from engine.errors import UserError
 from engine.jobs import runner
 from tests.computing import QUICK, fitted, stored
-from tests.mock_pubmed import count_for, mock_pubmed
+from tests.mock_pubmed import BACKEND_FAILED, CUT_SHORT, DROPPED, count_for, mock_pubmed
 
 
 @pytest.fixture
@@ -29,6 +30,11 @@ def task(demo):
         line_features={"pathways": dataset.pathways[["EGFR", "MAPK"]]},
     )
     return LiteratureTask(spec=FitSpec(dataset=name, tissue="skin", **QUICK))
+
+
+@pytest.fixture
+def no_waiting(monkeypatch):
+    monkeypatch.setattr(time, "sleep", lambda _seconds: None)
 
 
 def gaps(server):
@@ -53,8 +59,8 @@ def test_counts_are_matched_to_their_cells_and_kept(ncbi, task):
 def test_without_a_key_it_asks_three_times_a_second_and_backs_off(ncbi, monkeypatch):
     monkeypatch.delenv("NCBI_API_KEY")
     ncbi.statuses = [200, 429]
-    with requests.Session() as session:
-        assert [pubmed.count(term, session) for term in "ab"] == [count_for("a"), count_for("b")]
+    with pubmed.connect() as session:
+        assert [pubmed.count([[name]], session) for name in "ab"] == [count_for("(a)"), count_for("(b)")]
     assert (gaps(ncbi) >= [1 / 3, 1]).all()
     assert "api_key" not in ncbi.asked[0][2]
 
@@ -68,6 +74,34 @@ def test_a_failed_run_keeps_the_key_to_itself_and_resumes(ncbi, task):
     assert len(ncbi.asked) == 7
 
 
+@pytest.mark.usefixtures("no_waiting")
+@pytest.mark.parametrize("fault", [DROPPED, CUT_SHORT, BACKEND_FAILED, 502])
+def test_a_passing_fault_is_retried_and_a_lasting_one_is_explained(ncbi, task, fault):
+    ncbi.statuses = [fault] * 7
+    with pytest.raises(UserError, match="The counts so far are kept"):
+        runner.run(task)
+    assert len(ncbi.asked) == 6
+    table = literature_table(fitted(**dict(task.spec)), runner.run(task), None)
+    assert table.set_index(["target", "pathway"]).at[("BRAF", "MAPK"), "publications"] == count_for(
+        "(BRAF) AND (MAPK) AND (Skin)"
+    )
+
+
+@pytest.mark.usefixtures("no_waiting")
+@pytest.mark.parametrize(
+    ("tissues", "expected"),
+    [
+        (["Skin", "Unheardof"], count_for("(EGFR) AND (Skin)")),
+        (["Lung Unheardof", "Skin", "Colon"], count_for("(EGFR) AND (Skin OR Colon)")),
+        (["Unheardof", "Lung Unheardof2"], 0),
+    ],
+)
+def test_an_unknown_name_counts_for_nothing_and_its_alternatives_still_count(ncbi, tissues, expected):
+    with pubmed.connect() as session:
+        assert pubmed.count([["EGFR"], tissues], session) == expected
+
+
+@pytest.mark.usefixtures("no_waiting")
 def test_offline_it_says_so(task):
     with pytest.raises(UserError, match="cannot be reached"):
         runner.run(task)
