@@ -71,21 +71,43 @@ class _ClusterPool(Pool):
         if self._client.status != "running":
             raise _scheduler_lost()
         try:
-            threads = sum(self._client.nthreads(callback_timeout=_ANSWER_SECONDS).values())
+            # Client.scheduler_info asks the same, but with no time limit.
+            cluster = self._client.sync(
+                self._client.scheduler.identity, n_workers=-1, callback_timeout=_ANSWER_SECONDS
+            )
         except (
             OSError,
             RuntimeError,
             AttributeError,
         ) as error:  # The last two, while the client closes itself.
             raise _scheduler_lost() from error
+        workers = list(cluster["workers"].values())
+        threads = sum(worker["nthreads"] for worker in workers if worker["status"] == "running")
         # Twice the threads, so that none waits for its next batch to arrive.
         self.size = 2 * max(threads, 1)
-        if threads:
+        if not _stalled(workers):
             self._last_staffed = time.monotonic()
         elif time.monotonic() - self._last_staffed > _SECONDS_WITHOUT_WORKERS:
+            if any(worker["status"] == "paused" for worker in workers):
+                raise UserError(
+                    "Dask has paused workers that are short of memory. "
+                    f"Restart them with a higher --memory-limit. {_KEPT}"
+                )
             raise UserError(
                 f"The Dask cluster has no workers. Start some, or unset MACAU_DASK_ADDRESS. {_KEPT}"
             )
+
+
+def _stalled(workers: list[dict[str, Any]]) -> bool:
+    """A paused worker finishes the batch in hand, but may keep those that wait on it from the others."""
+    if any(_tasks(worker, "executing") for worker in workers):
+        return False
+    halted = [worker for worker in workers if worker["status"] != "running"]
+    return len(halted) == len(workers) or any(_tasks(worker, "ready") for worker in halted)
+
+
+def _tasks(worker: dict[str, Any], state: str) -> int:
+    return worker["metrics"].get("task_counts", {}).get(state, 0)
 
 
 def _scheduler_lost() -> UserError:

@@ -26,10 +26,11 @@ class Cluster:
         self.scheduler = self._start("scheduler", "--port", str(self.port))
         wait_until(self._listens)
 
-    def add_workers(self, count):
+    def add_workers(self, count, *options):
         logs = self.folder / "log"
         before = logs.read_text().count("Registered to")
-        workers = [self._start("worker", self.address, "--nthreads", "1", "--no-nanny") for _ in range(count)]
+        arguments = ["worker", self.address, "--nthreads", "1", "--no-nanny", *options]
+        workers = [self._start(*arguments) for _ in range(count)]
         wait_until(lambda: logs.read_text().count("Registered to") == before + count)
         return workers
 
@@ -93,6 +94,28 @@ def test_no_workers_or_a_lost_scheduler_is_a_clear_failure(dask, fault, monkeypa
     with pytest.raises(UserError, match="stopped answering"):
         runner.run(RUN, progress=after_a_few_batches(lambda: dask.scheduler.send_signal(fault)))
     assert 5 <= len(saved()) < BATCHES
+
+
+def test_workers_that_are_paused_for_memory_are_a_clear_failure(dask, monkeypatch):
+    monkeypatch.setattr(cluster, "_SECONDS_WITHOUT_WORKERS", 1)
+    dask.add_workers(1, "--memory-limit", "20MB")
+    wait_until(lambda: "Pausing worker" in (dask.folder / "log").read_text())
+    with pytest.raises(UserError, match="short of memory"):
+        runner.run(RUN)
+
+
+@pytest.mark.parametrize(
+    ("workers", "stalled"),
+    [
+        ([("paused", {"executing": 1, "ready": 1})], False),
+        ([("paused", {}), ("running", {})], False),
+        ([("paused", {"ready": 1}), ("running", {"executing": 1})], False),
+        ([("paused", {"ready": 1}), ("running", {})], True),
+    ],
+)
+def test_a_paused_worker_stalls_a_run_only_by_holding_its_last_batches(workers, stalled):
+    described = [{"status": status, "metrics": {"task_counts": counts}} for status, counts in workers]
+    assert cluster._stalled(described) == stalled
 
 
 def test_an_address_where_nothing_listens_is_a_clear_failure(monkeypatch):
