@@ -26,7 +26,11 @@ x-dask: &dask
 services:
   explorer:
     <<: *container
-    build: .
+    build:
+      context: .
+      # The image holds the public files, so they are fetched while it is built.
+      args:
+        MACAU_MIRROR:
     ports: ["${MACAU_PUBLISH:-127.0.0.1:8050}:8050"]
     networks: [default, cluster]
     volumes: ["data:/data"]
@@ -35,7 +39,9 @@ services:
     environment:
       MACAU_ALLOWED_HOSTS:
       MACAU_DASK_ADDRESS:
+      MACAU_EUTILS_URL:
       MACAU_PASSWORD:
+      MACAU_RESULTS_GB:
       MACAU_URL_PREFIX:
       MACAU_WORKERS:
       NCBI_API_KEY:
@@ -46,10 +52,11 @@ services:
 
   worker:
     <<: *dask
-    command: [dask, worker, "tcp://scheduler:8786", --nthreads, "1", --no-dashboard]
+    # Left to itself, Dask allows a worker with one thread only one core's share of the memory.
+    command: dask worker tcp://scheduler:8786 --nthreads 1 --memory-limit ${MACAU_DASK_MEMORY:-4GB} --no-dashboard
     depends_on: [scheduler]
     deploy:
-      replicas: 2
+      replicas: ${MACAU_DASK_WORKERS:-2}
 
 networks:
   cluster:

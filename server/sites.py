@@ -18,7 +18,7 @@ def is_loopback(host: str) -> bool:
 
 
 def is_proxied(request: Request) -> bool:
-    # Left to its defaults nginx adds no header, but speaks HTTP/1.0, which no browser does.
+    # A bare nginx adds no header, but may speak HTTP/1.0, which no browser does.
     return request.environ.get("SERVER_PROTOCOL") != "HTTP/1.1" or any(
         name.lower().startswith(_PROXY_HEADERS) for name, _ in request.headers
     )

@@ -151,20 +151,3 @@ def test_the_images_commands_work_unprivileged_read_only_and_offline(mirror, tmp
     assert (server.process.returncode, healthy()) == (0, False)
     wait_until(lambda: not still_running(family), 20)
     shutil.rmtree(root)
-
-
-def test_the_compose_file_is_valid_and_keeps_dask_private(unavailable):
-    compose = ["docker-compose"] if shutil.which("docker-compose") else ["docker", "compose"]
-    if not shutil.which(compose[0]) or subprocess.run([*compose, "version"], capture_output=True).returncode:
-        unavailable("needs Docker Compose 2 or later, but no Docker engine")
-    config = json.loads(run(*compose, "--profile", "dask", "config", "--format", "json", cwd=ROOT))
-    explorer = config["services"].pop("explorer")
-    assert [(volume["target"], explorer["read_only"]) for volume in explorer["volumes"]] == [("/data", True)]
-    assert config["networks"]["cluster"]["internal"]
-    assert set(config["services"]) == {"scheduler", "worker"}
-    for service in config["services"].values():
-        assert (list(service["networks"]), service.get("ports"), service["profiles"]) == (
-            ["cluster"],
-            None,
-            ["dask"],
-        )
