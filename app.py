@@ -15,6 +15,7 @@ def create_app() -> "Dash":
     from engine import settings
     from pages import router
     from server import add_routes, protect
+    from server.access import can_sign_out
 
     app = Dash(
         __name__,
@@ -29,7 +30,7 @@ def create_app() -> "Dash":
     app.index_string = app.index_string.replace("<html>", '<html lang="en">').replace(
         "{%favicon%}", f'<link rel="icon" href="{app.get_asset_url("logo.svg")}">'
     )
-    app.layout = frame()
+    app.layout = lambda: frame(signed_in=can_sign_out())
     router.register_callbacks(app)
     add_routes(app.server)
     protect(app.server, script_hashes=app.csp_hashes())

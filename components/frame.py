@@ -25,7 +25,10 @@ _THEME = {
 _STORES = ("address", "redraw", "drawing", "drawn", "jobs-wanted", "jobs-queued", "jobs-unwanted")
 
 
-def frame() -> Component:
+def frame(*, signed_in: bool) -> Component:
+    sign_out = html.Form(
+        html.Button("Sign out", className="button"), method="post", action=f"{settings.url_prefix()}logout"
+    )
     logo = html.Img(src=f"{settings.url_prefix()}assets/logo.svg", alt="", width=26, height=26)
     search = html.Form(
         dmc.TextInput(name="q", placeholder="Find a drug, target, pathway or line", **labelled("Search")),
@@ -38,7 +41,12 @@ def frame() -> Component:
             html.A([logo, PRODUCT], href="./", className="brand"),
             search,
             html.Div(
-                [button("Copy link", "copyLink"), button("Light / dark", "toggleTheme")], className="actions"
+                [
+                    button("Copy link", "copyLink"),
+                    button("Light / dark", "toggleTheme"),
+                    sign_out if signed_in else None,
+                ],
+                className="actions",
             ),
         ],
         className="top",

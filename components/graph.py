@@ -39,7 +39,9 @@ def figure(traces: Sequence[Mapping[str, Any]], *, height: int, **layout: Any) -
         "showlegend": False,
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "top", "yref": "container"},
     }
-    return {"data": list(traces), "layout": base | layout}
+    # Dash fails on every hover over a trace whose `customdata` is there but null.
+    data = [{name: value for name, value in trace.items() if value is not None} for trace in traces]
+    return {"data": data, "layout": base | layout}
 
 
 def axis(title: str = "", **options: Any) -> dict[str, Any]:

@@ -136,6 +136,17 @@ def test_an_ended_session_leads_to_the_login_and_back(open_tab, locked_server):
     tab.forgive("status of 401")
 
 
+def test_signing_out_leads_to_the_login_and_is_offered_only_to_those_signed_in(
+    open_tab, locked_server, demo_tab
+):
+    tab = signed_in(open_tab, locked_server.url, "data")
+    tab.page.get_by_role("button", name="Sign out").click()
+    expect(tab.page.get_by_label("Password")).to_be_visible()
+    tab.page.goto(f"{locked_server.url}data")
+    expect(tab.page.get_by_label("Password")).to_be_visible()
+    expect(demo_tab.visit("data").get_by_role("button", name="Sign out")).to_have_count(0)
+
+
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_the_login_page_has_the_apps_theme(open_tab, locked_server, scheme):
     tab = open_tab(locked_server.url, color_scheme=scheme)

@@ -1,6 +1,6 @@
 """A seeded random walk over each page's controls, rows and figures, checked against fresh loads.
 
-MACAU_WALK="steps seed" takes a longer walk, or another one.
+MACAU_WALK="30 1 gdsc" takes 30 steps with seed 1 on GDSC.
 """
 
 import os
@@ -12,9 +12,10 @@ from playwright.sync_api import TimeoutError as NoSuchElement
 from pages import PAGES
 from tests.browser.screen import check_against_link
 
-STEPS, SEED = map(int, os.environ.get("MACAU_WALK", "6 0").split())
+STEPS, SEED, DATASET = os.environ.get("MACAU_WALK", "6 0 demo").split()
 STEPS_BETWEEN_CHECKS = 3
 STARTS = {
+    "compare": "dataset=demo",
     "search": "q=mek",
     "stratify": "targets=AKT1&targets=MTOR",
     "synergy": "threshold=0.3",
@@ -93,19 +94,19 @@ def make_a_move(page, rng):
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path or "start")
-def test_a_page_after_clicks_equals_its_link(gdsc_tab, path):
+def test_a_page_after_clicks_equals_its_link(request, path):
+    tab = request.getfixturevalue(f"{DATASET}_tab")
     rng = random.Random(f"{path} {SEED}")
-    dataset = "dataset=demo" if path == "compare" else ""
-    page = gdsc_tab.visit(f"{path}?{STARTS.get(path, dataset)}")
+    page = tab.visit(f"{path}?{STARTS.get(path, '')}")
     page.evaluate("document.querySelectorAll('.more').forEach(folded => { folded.open = true })")
-    check_against_link(gdsc_tab)
-    for step in range(STEPS):
+    check_against_link(tab)
+    for step in range(int(STEPS)):
         slow = step // STEPS_BETWEEN_CHECKS % 2
-        gdsc_tab.delay_replies(rng.randrange(200, 700) if slow else 0)
+        tab.delay_replies(rng.randrange(200, 700) if slow else 0)
         page.set_default_timeout(3000)
         print(make_a_move(page, rng), page.url)
         page.set_default_timeout(90_000)
         if not slow:
-            gdsc_tab.settle()
+            tab.settle()
         if (step + 1) % STEPS_BETWEEN_CHECKS == 0:
-            check_against_link(gdsc_tab)
+            check_against_link(tab)
