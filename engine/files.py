@@ -2,6 +2,7 @@
 
 import errno
 import os
+import secrets
 import shutil
 import tempfile
 import time
@@ -23,7 +24,7 @@ _SECONDS_TO_TAKE_LOCK = 5
 
 
 @contextmanager
-def staged(destination: Path) -> Iterator[Path]:
+def staged(destination: Path, *, make_parent: bool = True) -> Iterator[Path]:
     """Yield a scratch path for a file or folder of the home, and move it into place on success."""
     with (
         explaining_full_disk(),
@@ -37,8 +38,18 @@ def staged(destination: Path) -> Iterator[Path]:
                 os.fsync(written.fileno())
         if not has_room():
             raise UserError(DISK_FULL)
-        destination.parent.mkdir(parents=True, exist_ok=True)
+        if make_parent:
+            destination.parent.mkdir(parents=True, exist_ok=True)
         draft.replace(destination)
+
+
+def remove(path: Path) -> None:
+    """Delete a file or folder of the home, if it is there. It goes at one stroke, and needs no free space."""
+    if not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    with suppress(FileNotFoundError):
+        shutil.rmtree(path.rename(settings.folder("scratch") / secrets.token_hex(8)), ignore_errors=True)
 
 
 @contextmanager

@@ -1,9 +1,11 @@
 """The operator's settings, read from the environment at each use."""
 
+import math
 import os
 import re
 import shutil
 import stat
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
@@ -51,6 +53,15 @@ def workers() -> int:
     if not chosen.isdecimal() or int(chosen) < 1:
         raise UserError(f"MACAU_WORKERS must be a whole number of cores, 1 or more, not {chosen!r}.")
     return int(chosen)
+
+
+def results_bytes() -> int:
+    """How much of the disk stored results may take."""
+    chosen = os.environ.get("MACAU_RESULTS_GB", "").strip() or "20"
+    with suppress(ValueError):
+        if 0 < (size := float(chosen) * 1e9) < math.inf:
+            return round(size)
+    raise UserError(f"MACAU_RESULTS_GB must be a number of gigabytes above 0, such as 20, not {chosen!r}.")
 
 
 def dask_address() -> str:

@@ -5,7 +5,6 @@ overwritten, and after deletion it can only be given to the same content again.
 """
 
 import json
-import tempfile
 from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,8 +17,8 @@ from engine import settings
 from engine.data import catalogue, combinations, folders, gdsc, samples, storage
 from engine.data.importing import options
 from engine.errors import UserError
-from engine.files import staged
-from engine.jobs import store
+from engine.files import explaining_full_disk, remove, staged
+from engine.jobs import store, table
 
 
 @dataclass(frozen=True)
@@ -135,21 +134,35 @@ def adopt(shelf: Shelf, name: str, draft: Path, *, title: str = "") -> None:
 
 
 def delete(name: str) -> None:
-    """Remove something that was imported, with the results that nothing else shares."""
-    with _lock():
+    """Remove something that was imported, with its jobs and the results that nothing else shares."""
+    with explaining_full_disk(), _lock():
         shelf = deletable(name)
-        folder = shelf.root / name
+        folder, record = shelf.root / name, _record_of_deletion(shelf, name)
         fingerprint = _fingerprint(folder)
         # The content of a damaged one is unknown, so its name is never given again.
         content = "damaged"
         with suppress(UserError):
             content = _content(shelf, folder)
-        with staged(_record_of_deletion(shelf, name)) as record:
-            record.write_text(content)
-        with tempfile.TemporaryDirectory(dir=settings.folder("scratch")) as scratch:
-            folder.rename(Path(scratch) / name)
-        if fingerprint and fingerprint not in map(_fingerprint, DATASETS.root.iterdir()):
+        # An empty record fits on a full disk, and bars the name until there is room to fill it in.
+        record.touch()
+        remove(folder)
+        if fingerprint and fingerprint not in _fingerprints_in_use():
             store.forget(fingerprint)
+        # If the disk is still full, its jobs fail by themselves, and the name stays barred.
+        with suppress(UserError):
+            table.remove(lambda job: _dataset_of(job) == name)
+        with suppress(UserError), explaining_full_disk():
+            record.write_text(content)
+
+
+def _dataset_of(job: table.Job) -> str | None:
+    name: str | None = job.task.get("fields", {}).get("spec", {}).get("dataset")
+    return name
+
+
+def _fingerprints_in_use() -> set[str | None]:
+    simulated = {catalogue.load(name).fingerprint for name in catalogue.SIMULATED}
+    return {*simulated, *map(_fingerprint, DATASETS.root.iterdir())}
 
 
 def _content(shelf: Shelf, folder: Path) -> str:

@@ -27,6 +27,7 @@ def submit(task: Task, *, link: str = "", awaited: bool = True) -> None:
             lane=lane,
             link=link if len(link) <= _LONGEST_LINK else "",
             awaited=awaited,
+            needs=task.needs(),
             batch_seconds=task.effort().batch_seconds,
         )
     )

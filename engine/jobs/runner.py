@@ -19,6 +19,7 @@ from engine.jobs.executors import pool_for
 from engine.jobs.task import Arrays, Progress, Task
 
 _ATTEMPTS = 3
+_CHANCE_OF_REUSE = 0.01
 
 
 class Paused(Exception):
@@ -37,7 +38,7 @@ def run(
         # Batches fill the cores already, and BLAS rounds differently on different numbers of threads.
         with suppress(_BatchLost), explaining_full_disk(), threadpool_limits(1):
             paths = _run_batches(task, progress, pause)
-            store.write(store.result_path(task), task.combine(_Saved(paths)))
+            _save(store.result_path(task), task.combine(_Saved(paths)), task.effort().seconds)
             if task.batches_id == task.id:
                 shutil.rmtree(store.batch_folder(task), ignore_errors=True)
             progress(1)
@@ -46,7 +47,9 @@ def run(
 
 
 def _run_batches(task: Task, progress: Progress, pause: Callable[[], bool]) -> list[Path]:
-    batches, folder = task.batches(), store.batch_folder(task)
+    # Made here alone, so that a batch which ends after its data set was deleted has nowhere to go.
+    (folder := store.batch_folder(task)).mkdir(parents=True, exist_ok=True)
+    batches, worth = task.batches(), _batch_worth(task)
     paths = [folder / f"{index}.npz" for index in range(len(batches))]
     done = [float(path.exists()) for path in paths]
     waiting = deque(index for index, share in enumerate(done) if not share)
@@ -74,7 +77,7 @@ def _run_batches(task: Task, progress: Progress, pause: Callable[[], bool]) -> l
                     raise Paused
                 for future in pool.finished(running):
                     index = running.pop(future)
-                    _save(paths[index], future.result())
+                    _save(paths[index], future.result(), worth)
                     report(index, 1)
                 pausing = pause()
         finally:
@@ -84,12 +87,18 @@ def _run_batches(task: Task, progress: Progress, pause: Callable[[], bool]) -> l
 
 
 class _BatchLost(Exception):
-    """A batch was damaged, or cleared away by another process that finished the same task."""
+    """A batch was damaged, deleted with its data set, or cleared away by a process that finished the same task."""
 
 
-def _save(path: Path, arrays: Arrays) -> None:
+def _batch_worth(task: Task) -> float:
+    """The seconds that losing a batch would cost. One that outlasts its run is seldom used again."""
+    seconds = task.effort().batch_seconds
+    return seconds if task.batches_id == task.id else seconds * _CHANCE_OF_REUSE
+
+
+def _save(path: Path, arrays: Arrays, seconds: float) -> None:
     try:
-        store.write(path, arrays)
+        store.write(path, arrays, seconds=seconds, make_parent=False)
     except FileNotFoundError as error:
         raise _BatchLost from error
 

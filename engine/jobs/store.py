@@ -1,7 +1,6 @@
 """Results and their batches on disk, as plain arrays."""
 
 import functools
-import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -13,10 +12,13 @@ import numpy as np
 from engine import settings
 from engine.arrays import names_in, read_array
 from engine.errors import UserError
-from engine.files import FORMAT_VERSION, check_format, staged
+from engine.files import FORMAT_VERSION, check_format, remove, staged
 from engine.jobs.task import Arrays, Task
 
 _LARGE_BYTES = 4 * 2**20
+_BOOKKEEPING = ("format", "seconds")
+# For a file that does not say: between a fit and a permutation test.
+_UNKNOWN_SECONDS = 5
 _used: ContextVar[dict[str, Task] | None] = ContextVar("used", default=None)
 
 
@@ -61,7 +63,23 @@ def require(*tasks: Task) -> list[Arrays]:
 
 def forget(fingerprint: str) -> None:
     """Delete all that was computed from a data set."""
-    shutil.rmtree(_folder(fingerprint), ignore_errors=True)
+    remove(_folder(fingerprint))
+
+
+def entries() -> list[Path]:
+    """Every result and every folder of batches. The stem of each is its id."""
+    return list(settings.folder("results").glob("*/*"))
+
+
+def seconds_per_byte(entry: Path) -> float:
+    """What it would take to compute an entry again, for its size. One batch speaks for its folder."""
+    try:
+        path = next(entry.iterdir()) if entry.is_dir() else entry
+        with ZipFile(path) as stored:
+            seconds = read_array(stored, "seconds") if "seconds" in names_in(stored) else _UNKNOWN_SECONDS
+        return float(seconds) / path.stat().st_size
+    except Exception:  # It is empty, gone or damaged, and so worth nothing.
+        return 0
 
 
 def result_path(task: Task) -> Path:
@@ -72,10 +90,11 @@ def batch_folder(task: Task) -> Path:
     return _folder(task.fingerprint()) / task.batches_id
 
 
-def write(path: Path, arrays: Arrays) -> None:
-    with staged(path) as draft:
+def write(path: Path, arrays: Arrays, *, seconds: float = _UNKNOWN_SECONDS, make_parent: bool = True) -> None:
+    """`seconds` is what losing the file would cost."""
+    with staged(path, make_parent=make_parent) as draft:
         # The format goes last, so that a file whose list of arrays is cut short lacks it.
-        np.savez(draft, allow_pickle=False, **arrays, format=FORMAT_VERSION)
+        np.savez(draft, allow_pickle=False, **arrays, seconds=seconds, format=FORMAT_VERSION)
 
 
 def read(path: Path) -> Arrays | None:
@@ -87,7 +106,7 @@ def read(path: Path) -> Arrays | None:
     try:
         with file, ZipFile(file) as stored:
             check_format(int(read_array(stored, "format")), f"The result {path.name}")
-            arrays = {name: read_array(stored, name) for name in names_in(stored) if name != "format"}
+            arrays = {name: read_array(stored, name) for name in names_in(stored) if name not in _BOOKKEEPING}
         for array in arrays.values():
             array.flags.writeable = False
     except (UserError, MemoryError):

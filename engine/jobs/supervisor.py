@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from engine import files, settings
 from engine.errors import UserError
-from engine.jobs import database, processes, table
+from engine.jobs import cap, database, processes, table
 
 _POLL_SECONDS = 0.1
 _SWEEP_SECONDS = 10
@@ -22,6 +22,8 @@ _RESTART_SECONDS = 1
 @contextmanager
 def running() -> Iterator[None]:
     """Keep a supervisor alive for as long as the block lasts."""
+    # A wrong setting is refused here, where the operator sees it.
+    settings.results_bytes()
     ending = threading.Event()
 
     def keep() -> None:
@@ -72,6 +74,7 @@ def _supervise(released: threading.Event) -> None:
                 if time.monotonic() > next_sweep:
                     next_sweep = time.monotonic() + _SWEEP_SECONDS
                     files.sweep_scratch()
+                    cap.trim_if_possible()
                     database.keep_reserve()
     finally:
         for worker in workers.values():

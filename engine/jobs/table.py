@@ -33,6 +33,7 @@ class Job:
     lane: str
     link: str = ""
     awaited: bool = True
+    needs: list[str] = field(default_factory=list)
     batch_seconds: float = 0
     state: State = "queued"
     progress: float = 0
@@ -41,6 +42,7 @@ class Job:
     crashes: int = 0
     worker: int = 0
     submitted: float = field(default_factory=time.time)
+    ended: float = 0
 
     @property
     def active(self) -> bool:
@@ -163,6 +165,18 @@ def cancel(table: Cache, job_id: str) -> None:
             _put(table, replace(job, state="cancelled", seconds_left=None))
 
 
+@_operation
+def remove(table: Cache, unwanted: Callable[[Job], bool]) -> None:
+    """Take jobs off the table altogether. One that is running stops, as if it were cancelled."""
+    with table.transact():
+        queue, ended = _queue(table), table.get(_FINISHED, [])
+        removed = {job.id for job in _jobs(table, [place.id for place in queue] + ended) if unwanted(job)}
+        for job_id in removed:
+            table.delete(f"job {job_id}")
+        table[_QUEUE] = [place for place in queue if place.id not in removed]
+        table[_FINISHED] = [job_id for job_id in ended if job_id not in removed]
+
+
 def _get(table: Cache, job_id: str) -> Job | None:
     stored = table.get(f"job {job_id}")
     # Another release may have written fields that this one lacks.
@@ -202,6 +216,8 @@ def _count_turn(table: Cache, job: Job) -> None:
 
 
 def _put(table: Cache, job: Job) -> Job:
+    if not job.active:
+        job = replace(job, ended=time.time())
     table[f"job {job.id}"] = asdict(job)
     places = {place.id: place for place in _queue(table)}
     former = places.get(job.id)

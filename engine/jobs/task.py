@@ -66,6 +66,11 @@ class Task(BaseModel):
         """If it differs from `identity`, batches are kept for other tasks that share it."""
         return self.identity()
 
+    def needs(self) -> list[str]:
+        """The ids of all that must stay stored while it is computed, and until it is read."""
+        below = [name for task in self.prerequisites() for name in task.needs()]
+        return [self.id, self.batches_id, *below]
+
     def former_identity(self) -> dict[str, Any] | None:
         """An identity that left something out, under which an earlier release may have stored the result."""
         return None

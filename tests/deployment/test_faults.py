@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 from contextlib import suppress
@@ -13,13 +14,15 @@ import pytest
 import requests
 
 from engine.analysis.interactions import FitTask
-from engine.jobs import store, table
+from engine.analysis.validation.tasks import ValidationTask
+from engine.jobs import runner, store, table
 from tests.deployment.runs import BATCHES, RUN, SPEC, ended, saved
 from tests.servers import APP, confined, running_server, still_running, wait_until
 from tests.visitors import Visitor
 
 pytestmark = pytest.mark.usefixtures("uninterrupted")
 HEATMAP = "heatmap?dataset=demo&tissue=skin&sweeps=100"
+TINY = Path(__file__).parents[1] / "fixtures" / "format-1" / "datasets" / "tiny"
 FULL = "The disk that holds MACAU_HOME is full"
 
 
@@ -151,3 +154,39 @@ def test_a_full_disk_is_explained_and_nothing_is_lost(home, offline, unavailable
         visitor.start(FitTask(spec=SPEC.fit_spec(tissue="colon")))
         assert "panel-" in visitor.view(other)
         assert "Traceback" not in server.log.read_text()
+
+
+def test_a_data_set_is_deleted_from_a_full_disk_with_its_running_job(home, offline, unavailable):
+    home.mkdir()
+    command = (*confined(unavailable, small_disks={home: "12m"}), *APP)
+    with running_server(home, mirror=offline, command=command) as server:
+        disk, visitor = Path(f"/proc/{server.process.pid}/root{home}"), Visitor(server.url)
+        shutil.copytree(TINY, disk / "datasets" / "tiny")
+        endless = RUN.model_copy(update={"spec": SPEC.fit_spec(dataset="tiny"), "permutations": 100_000})
+        assert visitor.start(endless) == ""
+        wait_until(lambda: list(disk.glob("results/*/*/*.npz")))
+        assert "Tiny" in visitor.draw("jobs")
+        with pytest.raises(OSError, match="No space"):
+            (disk / "filler").write_bytes(bytes(12 * 2**20))
+
+        assert visitor.session.delete(f"{server.url}library/tiny").status_code == 204
+        assert "Tiny" not in visitor.draw("jobs")
+        assert [*disk.glob("datasets/*"), *disk.glob("results/*")] == []
+        assert "97d5217b" in (disk / "deleted" / "datasets-tiny").read_text()
+        assert "Traceback" not in server.log.read_text()
+
+
+def test_short_jobs_end_while_long_ones_run_and_old_results_make_room(home, offline):
+    runner.run(old := FitTask(spec=SPEC.fit_spec(seed=1)))
+    joint = FitTask(spec=SPEC.fit_spec(model="joint", chains=256, sweeps=10_000))
+    many = [FitTask(spec=SPEC.fit_spec(seed=seed, chains=64, sweeps=10_000)) for seed in range(15)]
+    short = [FitTask(spec=SPEC), ValidationTask(spec=SPEC.fit_spec(sweeps=1500))]
+    with running_server(home, mirror=offline, MACAU_WORKERS="1", MACAU_RESULTS_GB="0.0001") as server:
+        visitor = Visitor(server.url)
+        visitor.start(joint, *many)
+        worker_of(joint)
+        visitor.start(*short)
+        assert [ended(task).state for task in short] == ["done", "done"]
+        assert sum(table.get(task.id).active for task in [joint, *many]) > 10
+        wait_until(lambda: not store.has(old))
+        assert all(map(store.has, short))

@@ -88,6 +88,7 @@ def test_a_prefix_may_be_typed_with_or_without_slashes(typed, monkeypatch):
         ("MACAU_URL_PREFIX", "/a b/", settings.url_prefix),
         ("MACAU_WORKERS", "0", settings.workers),
         ("MACAU_WORKERS", "all", settings.workers),
+        *(("MACAU_RESULTS_GB", typed, settings.results_bytes) for typed in ("0", "-1", "20GB", "nan", "inf")),
     ],
 )
 def test_a_wrong_setting_is_refused_by_name(name, typed, read, monkeypatch):
