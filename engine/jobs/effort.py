@@ -7,11 +7,12 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 # Each lane has its own worker, so a job waits only for batches about as long as its own.
-Lane = Literal["quick", "medium", "long", "files"]
+Lane = Literal["quick", "stepwise", "medium", "long", "files"]
 
 # It covers a default joint fit of GDSC, or all of its tissues, twice over.
 SHORT_SECONDS = 45
 _QUICK_SECONDS = 5
+_STEPWISE_BATCH_SECONDS = 2.5
 _MEDIUM_BATCH_SECONDS = 12
 
 
@@ -33,8 +34,10 @@ def total_seconds(efforts: Iterable[Effort]) -> float:
 
 def lane_for(efforts: Sequence[Effort]) -> Lane:
     """The lane of a job that is made of these."""
-    if total_seconds(efforts) <= _QUICK_SECONDS:
+    # A job makes way only between batches, so the longest of them is what others may have to wait for.
+    total, longest = total_seconds(efforts), max(effort.batch_seconds for effort in efforts)
+    if total <= _QUICK_SECONDS:
         return "quick"
-    # A job makes way only between batches.
-    yields_soon = all(effort.batch_seconds <= _MEDIUM_BATCH_SECONDS for effort in efforts)
-    return "medium" if yields_soon and total_seconds(efforts) <= SHORT_SECONDS else "long"
+    if total > SHORT_SECONDS or longest > _MEDIUM_BATCH_SECONDS:
+        return "long"
+    return "stepwise" if longest <= _STEPWISE_BATCH_SECONDS else "medium"

@@ -16,6 +16,8 @@ _REPORT_SECONDS = 0.2
 _TURN_SECONDS = 3
 _IDLE_SECONDS = 30
 _SECONDS_TO_STOP = 1
+# Pages and quick jobs get the cores first, and long jobs what is left.
+_NICENESS = {"stepwise": 2, "medium": 5, "files": 5, "long": 8}
 _log = logging.getLogger(__name__)
 
 
@@ -91,8 +93,7 @@ def serve(lane: str) -> None:
     if lane == "quick":
         _load_kernels()
     else:
-        # Pages and quick jobs get the cores first, and long jobs what is left.
-        os.nice(8 if lane == "long" else 4)
+        os.nice(_NICENESS[lane])
     last_busy = time.monotonic()
     while lane == "quick" or time.monotonic() - last_busy < _IDLE_SECONDS:
         job = None

@@ -44,7 +44,10 @@ def test_the_expected_time_counts_what_is_missing_once_and_shares_it_among_cores
 
 def test_a_short_job_shares_no_lane_with_long_batches(gdsc):
     assert {task.lane() for task in fits()} == {"quick"}
-    short = [ValidationTask(spec=BREAST), PermutationTask(spec=BREAST, permutations=200), FitTask(spec=GDSC)]
-    assert {task.lane() for task in [*short, *fits(model="joint"), *fits(sweeps=10_000)]} == {"medium"}
+    for task in (ValidationTask(spec=BREAST), PermutationTask(spec=BREAST, permutations=200)):
+        assert task.lane() == "stepwise"
+    assert {task.lane() for task in [FitTask(spec=GDSC), *fits(model="joint"), *fits(sweeps=10_000)]} == {
+        "medium"
+    }
     for options in ({"model": "joint", "chains": 256, "sweeps": 10_000}, {"chains": 16, "sweeps": 5000}):
         assert FitTask(spec=GDSC.fit_spec(**options)).lane() == "long"
