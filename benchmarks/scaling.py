@@ -99,7 +99,8 @@ def pages() -> bool:
     rows, worst = [], 0.0
     with running_server(settings.home(), mirror=settings.mirror()) as server, sync_playwright() as playwright:
         visitor = Visitor(server.url)
-        tab = Tab(playwright.chromium.launch(executable_path=shutil.which("chromium")), server.url)
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        tab = Tab(browser.new_context(viewport={"width": 1366, "height": 900}), server.url)
         print(f"First page in a new browser: {seconds(lambda: tab.visit('heatmap')):.1f} s\n")
         for feature, view in VIEWS.items():
             row = {"View": feature}

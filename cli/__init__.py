@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from pydantic import ValidationError
 
-from cli import data, fits, mirror, stratify, validation, views
+from cli import common, data, fits, mirror, stratify, validation, views
 from engine.errors import UserError, explain
 
 commands = typer.Typer(
@@ -26,6 +26,7 @@ Precompute = Annotated[bool, typer.Option(help="Queue the fits of all tissues at
 def _default(
     context: typer.Context, host: Host = "127.0.0.1", port: Port = 8050, precompute: Precompute = True
 ) -> None:
+    context.call_on_close(common.command_scope.close)
     if context.invoked_subcommand is None:
         serve(context, host, port, precompute)
 

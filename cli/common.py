@@ -3,7 +3,7 @@
 import functools
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Annotated, Any, Literal
 
@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
     from engine.analysis.spec import FitSpec
     from engine.jobs.task import Task
+
+# Closed when the command ends.
+command_scope = ExitStack()
 
 
 def _writable(path: Path) -> Path:
@@ -66,8 +69,9 @@ def compute(tasks: "Sequence[Task]") -> None:
     from rich import progress
     from rich.console import Console
 
-    from engine.jobs import runner, store
+    from engine.jobs import cap, runner, store
 
+    command_scope.enter_context(cap.keeping(tasks))
     columns = (
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),

@@ -12,7 +12,7 @@ from components.links import link
 from components.page import Panel
 from components.views import Source
 from components.wording import CITATIONS
-from engine.data import library, storage
+from engine.data import folders, library
 from engine.errors import UserError
 from engine.jobs import registry, store
 from engine.tables import csv_blocks
@@ -81,5 +81,5 @@ def export(address: str, key: str) -> Export:
 
 def _input(source: Source) -> dict[str, Any]:
     folder = library.find(source.name).root / source.name
-    files = storage.read_about(folder)["provenance"].get("files") if folder.is_dir() else None
+    files = folders.read_about(folder)["provenance"].get("files") if folder.is_dir() else None
     return {"sha256": source.fingerprint, "files": files}

@@ -15,9 +15,11 @@ from engine.data import pubmed
 from engine.data.dataset import PAN_CANCER, tissue_label
 from engine.data.names import key
 from engine.errors import UserError
+from engine.jobs.effort import Effort
 from engine.jobs.task import Arrays, Batch, Progress
 
 MOST_QUERIES = 20_000
+_SECONDS_PER_QUERY = 0.4
 
 
 def search_term(spec: FitSpec, target: str, pathway: str) -> str:
@@ -56,6 +58,10 @@ class LiteratureTask(SpecTask):
                 f"That would be {queries:,} PubMed searches, and the limit is {MOST_QUERIES:,}. Use pathways."
             )
         return targets, pathways
+
+    def effort(self) -> Effort:
+        targets, pathways = self.names()
+        return Effort(len(targets), len(pathways) * _SECONDS_PER_QUERY)
 
     def batches(self) -> list[Batch]:
         targets, pathways = self.names()

@@ -85,12 +85,15 @@ WEIGHTS = [4, 5, 1, 1, 2, 2, 1]
 def make_a_move(page, rng):
     """Returns its name. A page may offer none of a kind, and a slow reply may take one away."""
     for move in rng.choices(MOVES, WEIGHTS, k=20):
+        page.set_default_timeout(3000)
         try:
             move(page, rng)
         except (IndexError, NoSuchElement):
             continue
+        finally:
+            page.set_default_timeout(90_000)
         return move.__name__
-    return "none"
+    return None
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path or "start")
@@ -103,9 +106,10 @@ def test_a_page_after_clicks_equals_its_link(request, path):
     for step in range(int(STEPS)):
         slow = step // STEPS_BETWEEN_CHECKS % 2
         tab.delay_replies(rng.randrange(200, 700) if slow else 0)
-        page.set_default_timeout(3000)
-        print(make_a_move(page, rng), page.url)
-        page.set_default_timeout(90_000)
+        if not (move := make_a_move(page, rng)):
+            tab.settle()
+            continue
+        print(move, page.url)
         if not slow:
             tab.settle()
         if (step + 1) % STEPS_BETWEEN_CHECKS == 0:

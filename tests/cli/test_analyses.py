@@ -125,3 +125,9 @@ def test_failure_is_one_message(command, tmp_path, arguments, reason):
     assert reason in finished.stderr
     assert len(finished.stderr.splitlines()) == 1
     assert not (tmp_path / "x.csv").exists()
+
+
+def test_a_command_finishes_under_a_small_cap_and_then_keeps_to_it(table, home, monkeypatch):
+    monkeypatch.setenv("MACAU_RESULTS_GB", "0.0005")
+    assert len(table(f"fit demo --tissue each {QUICK}")) == 5 * 30 * 11
+    assert 0 < sum(path.stat().st_size for path in home.glob("results/**/*.npz")) <= 500_000

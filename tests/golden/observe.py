@@ -76,7 +76,7 @@ COMMANDS = {
 }
 _PREDICTIONS = {
     "predict-line": lambda predictor: predictor.for_line(predictor.lines[0]),
-    "predict-unmeasured": lambda predictor: predictor.unmeasured().head(100),
+    "predict-unmeasured": lambda predictor: predictor.unmeasured().sort_index().head(100),
     "predict-drug": lambda predictor: predictor.for_new_drug(["BRAF"]),
     "predict-samples": lambda predictor: predictor.for_samples(catalogue.load("demo").pathways.head(2)),
 }
