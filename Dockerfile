@@ -18,5 +18,5 @@ ENV PATH=/opt/macau/venv/bin:$PATH MACAU_HOME=/data MACAU_MIRROR=/opt/macau/mirr
 USER 10001:10001
 VOLUME /data
 EXPOSE 8050
-HEALTHCHECK --start-period=60s --timeout=20s CMD ["python", "-c", "import http.client, sys; from engine import settings; server = http.client.HTTPConnection('127.0.0.1', 8050); server.request('GET', settings.url_prefix() + 'health'); sys.exit(server.getresponse().status != 200)"]
+HEALTHCHECK --start-period=60s --timeout=20s CMD ["python", "-c", "import http.client, sys; from macau_explorer.engine import settings; server = http.client.HTTPConnection('127.0.0.1', 8050); server.request('GET', settings.url_prefix() + 'health'); sys.exit(server.getresponse().status != 200)"]
 CMD ["macau-explorer", "serve", "--host", "0.0.0.0", "--port", "8050"]

@@ -10,12 +10,12 @@ if TYPE_CHECKING:
 def create_app() -> "Dash":
     from dash import Dash
 
-    from components.background import BackgroundManager
-    from components.frame import PRODUCT, frame
-    from engine import settings
-    from pages import router
-    from server import add_routes, protect
-    from server.access import can_sign_out
+    from macau_explorer.components.background import BackgroundManager
+    from macau_explorer.components.frame import PRODUCT, frame
+    from macau_explorer.engine import settings
+    from macau_explorer.pages import router
+    from macau_explorer.server import add_routes, protect
+    from macau_explorer.server.access import can_sign_out
 
     app = Dash(
         __name__,
@@ -38,7 +38,7 @@ def create_app() -> "Dash":
 
 
 def main() -> None:
-    from cli import run
+    from macau_explorer.cli import run
 
     run(lambda: create_app().server)
 

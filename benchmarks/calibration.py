@@ -8,17 +8,23 @@ from typing import Any
 import numpy as np
 
 from benchmarks.harness import run_sections, show
-from engine.analysis.cohort import select_lines
-from engine.analysis.layers import Layer
-from engine.analysis.significance import Q_THRESHOLD, PermutationTask, adjust, directional_p, pooled_p
-from engine.analysis.spec import FitSpec
-from engine.analysis.validation.report import Report
-from engine.analysis.validation.tasks import ValidationTask
-from engine.data import catalogue
-from engine.data.dataset import PATHWAYS
-from engine.data.simulation import simulate
-from engine.jobs import store
-from engine.jobs.runner import run
+from macau_explorer.engine import library
+from macau_explorer.engine.data.dataset import PATHWAYS
+from macau_explorer.engine.data.simulation import simulate
+from macau_explorer.engine.fitting.cohort import select_lines
+from macau_explorer.engine.fitting.layers import Layer
+from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.jobs import store
+from macau_explorer.engine.jobs.runner import run
+from macau_explorer.engine.trust.significance import (
+    Q_THRESHOLD,
+    PermutationTask,
+    adjust,
+    directional_p,
+    pooled_p,
+)
+from macau_explorer.engine.trust.validation.report import Report
+from macau_explorer.engine.trust.validation.tasks import ValidationTask
 from tests.computing import fitted, stored
 
 BREAST = FitSpec(dataset="gdsc", tissue="breast")
@@ -30,7 +36,7 @@ MOST_WITH_A_FINDING = 0.3
 def without_signal(seed: int) -> FitSpec:
     """GDSC's breast lines, each with another one's pathway profile."""
     gdsc, lines, name = BREAST.data(), select_lines(BREAST), f"shuffled-{seed}"
-    if not catalogue.is_stored(name):
+    if not library.DATASETS.is_stored(name):
         scores = gdsc.pathways.loc[np.random.default_rng(seed).permutation(lines)].set_axis(lines)
         stored(gdsc, name, response=gdsc.response[lines], line_features={PATHWAYS: scores})
     return BREAST.fit_spec(dataset=name, seed=seed + 1)
@@ -79,7 +85,8 @@ def _planted(tissue: str, screens: int) -> list[dict[str, Any]]:
     for seed in range(screens):
         simulation, name = simulate(seed=100 + seed, own=0), f"planted-{seed}"
         fit = fitted(
-            dataset=name if catalogue.is_stored(name) else stored(simulation.dataset, name), tissue=tissue
+            dataset=name if library.DATASETS.is_stored(name) else stored(simulation.dataset, name),
+            tissue=tissue,
         )
         task = PermutationTask(spec=fit.spec)
         run(task)

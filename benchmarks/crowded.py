@@ -11,10 +11,10 @@ import pandas as pd
 import psutil
 
 from benchmarks.harness import run_sections, show
-from engine import settings
-from engine.data import catalogue, combinations, samples, storage
-from engine.data.dataset import CombinationScreen
-from engine.data.simulation import simulate
+from macau_explorer.engine import library, settings
+from macau_explorer.engine.data.dataset import CombinationScreen
+from macau_explorer.engine.data.simulation import simulate
+from macau_explorer.engine.library import formats
 from tests.computing import stored
 from tests.servers import running_server
 from tests.visitors import Visitor
@@ -29,14 +29,14 @@ VIEWS = {
 
 def prepare() -> None:
     """The combination screen has the size of DrugComb."""
-    if catalogue.is_stored("wide"):
+    if library.DATASETS.is_stored("wide"):
         return
     rng, dataset = np.random.default_rng(0), simulate(drugs=4500, targets=600, tissues={"breast": 50}).dataset
     stored(dataset, "wide")
     scores = pd.DataFrame(rng.normal(size=(1400, 11)), columns=dataset.pathways.columns).add_prefix(
         "S", axis=0
     )
-    samples.write(scores, settings.folder(samples.FOLDER) / "cohort", scaled_against="", provenance={})
+    formats.write_samples(scores, library.SAMPLES.root / "cohort", scaled_against="", provenance={})
     pairs = pd.DataFrame(rng.choice(dataset.drugs.index, (70_000, 2)), columns=["drug_a", "drug_b"])
     measured = pairs.loc[pairs.index.repeat(10)].assign(
         line=rng.choice(dataset.lines.index, 700_000), score=rng.normal(size=700_000)
@@ -49,7 +49,7 @@ def prepare() -> None:
         targets=dataset.targets,
         lines=dataset.lines,
     )
-    storage.write_combinations(screen, combinations.root() / "many", provenance={})
+    formats.write_combinations(screen, library.COMBINATIONS.root / "many", provenance={})
 
 
 def pages() -> None:

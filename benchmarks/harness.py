@@ -14,8 +14,7 @@ from typing import Any
 import pandas as pd
 import psutil
 
-from engine import settings
-from engine.data import catalogue
+from macau_explorer.engine import library, settings
 from tests.servers import APP
 
 
@@ -32,7 +31,7 @@ def run_sections(description: str | None, sections: Mapping[str, Callable[[], bo
     missed = []
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["MACAU_HOME"] = options.home or scratch
-        catalogue.load("gdsc")
+        library.DATASETS.load("gdsc")
         for name in options.sections or sections:
             print(f"\n## {name}\n", flush=True)
             missed += [name] * (sections[name]() is False)
@@ -48,7 +47,7 @@ def public_data() -> Path:
 
 
 def import_ctrp() -> str:
-    if not catalogue.is_stored("ctrpv2"):
+    if not library.DATASETS.is_stored("ctrpv2"):
         folder = public_data() / "screens" / "ctrpv2"
         files = ["--response", folder / "auc.csv", "--targets", folder / "v20.meta.per_compound.txt"]
         subprocess.run(

@@ -18,12 +18,13 @@ import psutil
 import requests
 
 from benchmarks.harness import measure
-from engine import settings
-from engine.data import exporting, progeny, uploads
-from engine.data.importing.genes import GeneFinder
-from engine.data.importing.task import ImportTask
-from engine.data.simulation import simulate
-from engine.jobs import queue
+from macau_explorer.engine import settings
+from macau_explorer.engine.data import progeny
+from macau_explorer.engine.data.simulation import simulate
+from macau_explorer.engine.importing import exporting, uploads
+from macau_explorer.engine.importing.genes import GeneFinder
+from macau_explorer.engine.importing.task import ImportTask
+from macau_explorer.engine.jobs import queue
 from tests.servers import APP, running_server, wait_until
 
 FILE_BYTES, GENES = 500_000_000, 19_200

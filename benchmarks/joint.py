@@ -14,24 +14,24 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import command, import_ctrp, run_sections
-from engine import settings
-from engine.analysis.cohort import Cohort, select_cohort
-from engine.analysis.comparison import compare, paired_tissues
-from engine.analysis.design import shuffled_within
-from engine.analysis.interactions import Fit, FitTask, read_fit, warm_up
-from engine.analysis.joint import JointEncoding, with_minor_tissues
-from engine.analysis.layers import Layer
-from engine.analysis.significance import P_THRESHOLD, Q_THRESHOLD, PermutationTask, Significance
-from engine.analysis.spec import FitSpec
-from engine.analysis.validation import held_out, scores
-from engine.analysis.validation.folds import Fold, Plan
-from engine.data import catalogue, storage
-from engine.data.dataset import PAN_CANCER, PATHWAYS, Dataset, fingerprint_of
-from engine.data.simulation import simulate
-from engine.jobs.runner import run
-from engine.macau.chains import run_batch
-from engine.macau.problem import LANES, Features
-from engine.macau.summaries import Predictions
+from macau_explorer.engine import library, settings
+from macau_explorer.engine.data.dataset import PAN_CANCER, PATHWAYS, Dataset, fingerprint_of
+from macau_explorer.engine.data.simulation import simulate
+from macau_explorer.engine.fitting.cohort import Cohort, select_cohort
+from macau_explorer.engine.fitting.design import shuffled_within
+from macau_explorer.engine.fitting.fit import Fit, FitTask, read_fit, warm_up
+from macau_explorer.engine.fitting.joint import JointEncoding, with_minor_tissues
+from macau_explorer.engine.fitting.layers import Layer
+from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.jobs.runner import run
+from macau_explorer.engine.library import formats
+from macau_explorer.engine.macau.chains import run_batch
+from macau_explorer.engine.macau.problem import LANES, Features
+from macau_explorer.engine.macau.summaries import Predictions
+from macau_explorer.engine.trust.comparison import compare, paired_tissues
+from macau_explorer.engine.trust.significance import P_THRESHOLD, Q_THRESHOLD, PermutationTask, Significance
+from macau_explorer.engine.trust.validation import held_out, scores
+from macau_explorer.engine.trust.validation.folds import Fold, Plan
 
 FOLDS, FOLD_SEEDS = 5, (0, 1, 2)
 GOALS = {1: 1.25, 4: 1.4}
@@ -133,7 +133,7 @@ def agreement() -> None:
 
 def tested(dataset: Dataset) -> dict[str, Significance]:
     """The test of each tissue, and of the shared part."""
-    storage.write_dataset(dataset, catalogue.root() / dataset.name, provenance={})
+    formats.write_dataset(dataset, library.DATASETS.root / dataset.name, provenance={})
     spec = FitSpec(dataset=dataset.name, model="joint", sweeps=TEST_SWEEPS, chains=LANES)
     arrays = run(PermutationTask(spec=spec, permutations=PERMUTATIONS))
     return {each.tissue: Significance(read_fit(each), arrays) for each in [spec, *spec.each_tissue()]}
@@ -141,7 +141,7 @@ def tested(dataset: Dataset) -> dict[str, Significance]:
 
 def without_signal(seed: int) -> Dataset:
     """GDSC with its pathway profiles shuffled within tissue."""
-    gdsc = catalogue.load("gdsc")
+    gdsc = library.DATASETS.load("gdsc")
     tissues = gdsc.lines.tissue[gdsc.pathways.index].to_numpy(str)
     order = shuffled_within(tissues, np.random.default_rng(seed), 1)[:, 0]
     features = {PATHWAYS: gdsc.pathways.iloc[order].set_axis(gdsc.pathways.index)}

@@ -17,11 +17,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import psutil
 
-from engine import settings
-from engine.analysis.interactions import FitTask
-from engine.analysis.significance import PermutationTask
-from engine.analysis.spec import FitSpec
-from engine.jobs import table
+from macau_explorer.engine import settings
+from macau_explorer.engine.fitting.fit import FitTask
+from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.jobs import table
+from macau_explorer.engine.trust.significance import PermutationTask
 from tests.servers import running_server, wait_until
 from tests.visitors import Visitor, faults
 

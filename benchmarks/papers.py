@@ -6,20 +6,20 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import import_ctrp, public_data, run_sections, show
-from engine.analysis.comparison import compare, paired_tissues, replicates
-from engine.analysis.correlation import correlate
-from engine.analysis.enrichment import TOP_SCORES, enrichment
-from engine.analysis.examples import EXAMPLES
-from engine.analysis.measured import measured_in
-from engine.analysis.significance import Q_THRESHOLD, PermutationTask, Significance
-from engine.analysis.similarity import pair_similarity
-from engine.analysis.spec import FitSpec
-from engine.analysis.stratification import StratifySpec, against_measured, derive
-from engine.analysis.threshold_tuning import tune
-from engine.analysis.validation.report import Report
-from engine.analysis.validation.tasks import ValidationTask
-from engine.data import downloads
-from engine.jobs.runner import run
+from macau_explorer.engine.correlation import correlate
+from macau_explorer.engine.data import downloads
+from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.jobs.runner import run
+from macau_explorer.engine.synergy.enrichment import TOP_SCORES, enrichment
+from macau_explorer.engine.synergy.examples import EXAMPLES
+from macau_explorer.engine.synergy.measured import measured_in
+from macau_explorer.engine.synergy.similarity import pair_similarity
+from macau_explorer.engine.synergy.stratification import StratifySpec, against_measured, derive
+from macau_explorer.engine.synergy.threshold_tuning import tune
+from macau_explorer.engine.trust.comparison import compare, paired_tissues, replicates
+from macau_explorer.engine.trust.significance import Q_THRESHOLD, PermutationTask, Significance
+from macau_explorer.engine.trust.validation.report import Report
+from macau_explorer.engine.trust.validation.tasks import ValidationTask
 from tests.computing import fitted
 
 GDSC = FitSpec(dataset="gdsc")

@@ -10,7 +10,7 @@ import scipy.sparse as sp
 import smurff
 from threadpoolctl import threadpool_limits
 
-from engine.macau.problem import Features, Problem
+from macau_explorer.engine.macau.problem import Features, Problem
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:

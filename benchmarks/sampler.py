@@ -12,13 +12,13 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.rivals import cpu_seconds, load_reference, smurff_seconds
-from engine.analysis.design import design_for
-from engine.analysis.spec import FitSpec
-from engine.data import catalogue
-from engine.data.dataset import PAN_CANCER
-from engine.macau.chains import run_batch
-from engine.macau.problem import LANES, Problem
-from engine.macau.summaries import Weights
+from macau_explorer.engine import library
+from macau_explorer.engine.data.dataset import PAN_CANCER
+from macau_explorer.engine.fitting.design import design_for
+from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.macau.chains import run_batch
+from macau_explorer.engine.macau.problem import LANES, Problem
+from macau_explorer.engine.macau.summaries import Weights
 
 COHORTS = ["liver", "breast", "lung_NSCLC", PAN_CANCER]
 REPEATS = 3
@@ -78,7 +78,7 @@ def main() -> None:
 
     print("Chains of 1,000 sweeps per second on one core; in brackets, how many times faster ours is.")
     print(f"SMURFF's pan-cancer chain is scaled up from {SMURFF_PAN_CANCER_SWEEPS} sweeps.")
-    others = catalogue.load("gdsc").tissues if options.each_tissue else []
+    others = library.DATASETS.load("gdsc").tissues if options.each_tissue else []
     for tissue in dict.fromkeys([*COHORTS, *others]):
         print(compare(tissue, samplers, with_smurff=tissue in COHORTS), flush=True)
     rounds = [[wall_seconds(breast, threads) for threads in (1, 2)] for _ in range(REPEATS)]

@@ -13,16 +13,15 @@ import numpy as np
 from playwright.sync_api import sync_playwright
 
 from benchmarks.harness import command, import_ctrp, run_sections, show
-from components.links import link
-from engine import settings
-from engine.analysis.examples import EXAMPLES
-from engine.analysis.interactions import FitTask, warm_up
-from engine.analysis.significance import PermutationTask
-from engine.analysis.spec import FitSpec
-from engine.analysis.validation.tasks import ValidationTask
-from engine.data import catalogue
-from engine.data.simulation import simulate
-from engine.jobs.runner import run
+from macau_explorer.components.links import link
+from macau_explorer.engine import library, settings
+from macau_explorer.engine.data.simulation import simulate
+from macau_explorer.engine.fitting.fit import FitTask, warm_up
+from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.jobs.runner import run
+from macau_explorer.engine.synergy.examples import EXAMPLES
+from macau_explorer.engine.trust.significance import PermutationTask
+from macau_explorer.engine.trust.validation.tasks import ValidationTask
 from tests.browser.driver import Tab
 from tests.computing import stored
 from tests.servers import running_server
@@ -54,7 +53,7 @@ STRATIFY_CHANGES = [
 
 def prepare() -> None:
     """2,650 drugs, 1,200 targets and 990 lines: ten times GDSC's responses, and 140 times its target pairs."""
-    if not catalogue.is_stored("large"):
+    if not library.DATASETS.is_stored("large"):
         tissues = {"breast": 51} | {f"tissue{number}": 63 - (number < 6) for number in range(15)}
         stored(simulate(seed=7, drugs=2650, targets=1200, tissues=tissues).dataset, "large")
     warm_up()

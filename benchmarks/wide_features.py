@@ -12,9 +12,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from benchmarks.rivals import cpu_seconds, smurff_seconds
-from engine.macau.chains import run_batch
-from engine.macau.problem import LANES, Features, Problem
-from engine.macau.summaries import Weights
+from macau_explorer.engine.macau.chains import run_batch
+from macau_explorer.engine.macau.problem import LANES, Features, Problem
+from macau_explorer.engine.macau.summaries import Weights
 
 TARGETS, PATHWAYS, GENES, FRAGMENTS = 102, 11, 17_000, 100_000
 # Drugs, lines, the wide features, and how many of our sweeps are timed.

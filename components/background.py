@@ -13,7 +13,7 @@ from dash import DiskcacheManager
 from diskcache import Cache
 from multiprocess import forkserver
 
-from engine.jobs import database, processes
+from macau_explorer.engine.jobs import database, processes
 
 _DATABASE = "callbacks"
 
@@ -25,7 +25,7 @@ def start_fork_server() -> None:
     """
     os.environ.update(processes.import_settings())
     multiprocess.set_start_method("forkserver", force=True)
-    multiprocess.set_forkserver_preload(["pages.router"])
+    multiprocess.set_forkserver_preload(["macau_explorer.pages.router"])
     forkserver.ensure_running()
 
 

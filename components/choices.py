@@ -9,13 +9,13 @@ from typing import Any
 
 import pandas as pd
 
-from components.links import link
-from components.views import FitView, View
-from engine.analysis.cohort import is_large_enough, select_lines
-from engine.analysis.interactions import Fit
-from engine.analysis.spec import FitSpec
-from engine.data.dataset import SMALLEST_COHORT
-from engine.errors import UserError
+from macau_explorer.components.links import link
+from macau_explorer.components.views import FitView, View
+from macau_explorer.engine.data.dataset import SMALLEST_COHORT
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.fitting.cohort import is_large_enough, select_lines
+from macau_explorer.engine.fitting.fit import Fit
+from macau_explorer.engine.fitting.spec import FitSpec
 
 
 class StaleChoice(UserError):

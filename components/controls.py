@@ -12,7 +12,7 @@ from dash import html
 from dash.development.base_component import Component
 from pydantic import BaseModel
 
-from components.elements import labelled
+from macau_explorer.components.elements import labelled
 
 Options = Mapping[str, str] | Iterable[str]
 _OPTIONS_LISTED = 200

@@ -7,12 +7,12 @@ import pandas as pd
 from dash.development.base_component import Component
 from pydantic import BaseModel
 
-from components import controls
-from components.views import MODEL_LABELS, FitView
-from engine.analysis.cohort import FEWEST_CARRIERS, select_lines
-from engine.analysis.spec import FitSpec
-from engine.data import catalogue
-from engine.data.dataset import MUTATIONS, PAN_CANCER, PATHWAYS, TARGETS, Dataset, tissue_label
+from macau_explorer.components import controls
+from macau_explorer.components.views import MODEL_LABELS, FitView
+from macau_explorer.engine import library
+from macau_explorer.engine.data.dataset import MUTATIONS, PAN_CANCER, PATHWAYS, TARGETS, Dataset, tissue_label
+from macau_explorer.engine.fitting.cohort import FEWEST_CARRIERS, select_lines
+from macau_explorer.engine.fitting.spec import FitSpec
 
 _NAMED_AFTER = {
     "line_features": ("pathway", "effect", "known", "sensitive", "resistant"),
@@ -23,7 +23,7 @@ _NAMED_AFTER = {
 def dataset_control(
     view: BaseModel, name: str = "dataset", label: str = "Data set", *, resets: Sequence[str] = ("*",)
 ) -> Component:
-    titles = {known: catalogue.title(known) for known in catalogue.names()}
+    titles = {item.name: item.title for item in library.datasets()}
     return controls.select(view, name, label, titles, resets=resets if name == "dataset" else (), width=170)
 
 

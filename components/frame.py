@@ -7,12 +7,12 @@ import dash_mantine_components as dmc
 from dash import dcc, html
 from dash.development.base_component import Component
 
-from components.elements import button, labelled
-from components.jobs import job_clock
-from components.links import link
-from components.page import Page
-from components.views import FitView, View
-from engine import settings
+from macau_explorer.components.elements import button, labelled
+from macau_explorer.components.jobs import job_clock
+from macau_explorer.components.links import link
+from macau_explorer.components.page import Page
+from macau_explorer.components.views import FitView, View
+from macau_explorer.engine import settings
 
 PRODUCT = "Macau Explorer"
 _THEME = {

@@ -7,7 +7,7 @@ from typing import Any
 from dash import dcc
 from dash.development.base_component import Component
 
-from components.page import Figure
+from macau_explorer.components.page import Figure
 
 SENSITIVE, RESISTANT, NEUTRAL = "#c8501e", "#2f78b7", "#7d8896"
 # Okabe and Ito's colours, each with a shape, so that colour never carries a meaning alone.

@@ -9,8 +9,8 @@ import pandas as pd
 from dash import html
 from dash.development.base_component import Component
 
-from components.elements import decimals, note
-from components.page import RowLink
+from macau_explorer.components.elements import decimals, note
+from macau_explorer.components.page import RowLink
 
 ROWS_SHOWN = 500
 _ROWS_IN_SIGHT = 17

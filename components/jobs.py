@@ -8,10 +8,11 @@ from typing import Any
 from dash import ALL, ClientsideFunction, Dash, Input, Output, State, dcc, html, no_update, set_props
 from dash.development.base_component import Component
 
-from components.elements import actions, button, card, labelled, note
-from engine.errors import UserError
-from engine.jobs import queue, registry, store, table
-from engine.jobs.task import Task
+from macau_explorer.components.elements import actions, button, card, labelled, note
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.jobs import queue, store, table
+from macau_explorer.engine.jobs.task import Task
+from macau_explorer.engine.tasks import parse_task
 
 _POLL_MILLISECONDS = 300
 
@@ -37,7 +38,7 @@ def job_box(tasks: Sequence[Task], label: str, *, automatic: bool = False) -> Co
     """
     key = secrets.token_hex(6)
     status, active = _status(tasks, label, automatic and queue.starts_by_itself(tasks))
-    followed = {"tasks": [registry.dump(task) for task in tasks], "label": label} if active else None
+    followed = {"tasks": [task.dump() for task in tasks], "label": label} if active else None
     return html.Div(
         [html.Div(status, id={"job-status": key}), dcc.Store({"job-tasks": key}, data=followed)],
         className="job",
@@ -108,7 +109,7 @@ def _duration(seconds: float) -> str:
 def _followed_status(box: dict[str, Any]) -> list[Any] | None:
     """None once there is nothing left to follow."""
     try:
-        status, active = _status(list(map(registry.parse, box["tasks"])), box["label"], False)
+        status, active = _status(list(map(parse_task, box["tasks"])), box["label"], False)
     except UserError:
         return None
     return status if active else None
@@ -124,7 +125,7 @@ def _submit(wanted: list[dict[str, Any]]) -> dict[str, Any]:
     try:
         for request in wanted:
             for dumped in request["tasks"]:
-                queue.submit(registry.parse(dumped), link=str(request["link"]))
+                queue.submit(parse_task(dumped), link=str(request["link"]))
     except UserError as error:
         return {"count": len(wanted), "error": str(error)}
     return {"count": len(wanted)}
@@ -137,7 +138,7 @@ def _status(tasks: Sequence[Task], label: str, automatic: bool) -> tuple[list[An
     missing = [task for task in tasks if not store.has(task)]
     known = [job for task in missing if (job := jobs[task.id]) and job.state != "done"]
     active = [job for job in known if job.active]
-    dumped = [registry.dump(task) for task in missing]
+    dumped = [task.dump() for task in missing]
     if failed := next((job for job in known if job.state == "failed"), None):
         reason = html.P([html.Strong("This job failed. "), failed.error], role="alert")
         return [reason, actions(start_button("Try again", dumped))], False

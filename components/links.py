@@ -8,11 +8,11 @@ from urllib.parse import parse_qs, quote, urlencode
 
 from pydantic import BaseModel, ValidationError
 
-from components.views import View
-from engine.analysis.spec import FitSpec
-from engine.data import catalogue
-from engine.data.dataset import PAN_CANCER
-from engine.errors import UserError, explain
+from macau_explorer.components.views import View
+from macau_explorer.engine import library
+from macau_explorer.engine.data.dataset import PAN_CANCER
+from macau_explorer.engine.errors import UserError, explain
+from macau_explorer.engine.fitting.spec import FitSpec
 
 ViewT = TypeVar("ViewT", bound=View)
 
@@ -35,7 +35,7 @@ def parse_view(view_type: type[ViewT], query: str) -> ViewT:
         elif values[-1]:
             fields[name] = values[-1]
     if "dataset" in view_type.model_fields:
-        tissues = catalogue.load(fields.setdefault("dataset", catalogue.default())).tissues
+        tissues = library.DATASETS.load(fields.setdefault("dataset", library.default_dataset())).tissues
         if "tissue" in view_type.model_fields:
             fields.setdefault("tissue", "breast" if "breast" in tissues else (*tissues, PAN_CANCER)[0])
     try:

@@ -3,8 +3,8 @@
 import hashlib
 import re
 
-from components.page import Panel
-from components.views import About, View
+from macau_explorer.components.page import Panel
+from macau_explorer.components.views import About, View
 
 # Most disks allow 255, and browsers add a number to a name that is taken.
 _LONGEST_NAME_BYTES = 200

@@ -8,8 +8,8 @@ import pandas as pd
 from dash import Dash
 from dash.development.base_component import Component
 
-from components.links import ViewT
-from components.views import About
+from macau_explorer.components.links import ViewT
+from macau_explorer.components.views import About
 
 Figure = dict[str, Any]
 # The link for one row of a table. It is called only for the rows that are shown.

@@ -3,20 +3,20 @@
 import numpy as np
 import pandas as pd
 
-from components import wording
-from components.elements import actions, button_link, card, facts, interval, note, signed
-from components.figures.heatmap import heatmap
-from components.figures.intervals import intervals
-from components.jobs import job_box
-from components.links import link
-from components.page import Block, Panel
-from components.views import FitView
-from engine.analysis.cohort import fittable
-from engine.analysis.interactions import Fit, read_fits
-from engine.analysis.selection import clustered, strongest
-from engine.analysis.similarity import Pairs, pair_similarity, similarity_matrix
-from engine.analysis.tissues import mean_effect
-from engine.jobs.store import Pending
+from macau_explorer.components import wording
+from macau_explorer.components.elements import actions, button_link, card, facts, interval, note, signed
+from macau_explorer.components.figures.heatmap import heatmap
+from macau_explorer.components.figures.intervals import intervals
+from macau_explorer.components.jobs import job_box
+from macau_explorer.components.links import link
+from macau_explorer.components.page import Block, Panel
+from macau_explorer.components.views import FitView
+from macau_explorer.engine.biomarkers.selection import clustered, strongest
+from macau_explorer.engine.biomarkers.tissues import mean_effect
+from macau_explorer.engine.fitting.cohort import fittable
+from macau_explorer.engine.fitting.fit import Fit, read_fits
+from macau_explorer.engine.jobs.store import Pending
+from macau_explorer.engine.synergy.similarity import Pairs, pair_similarity, similarity_matrix
 
 _MOST_MAPPED, _MOST_PROFILED = 150, 20
 

@@ -5,13 +5,13 @@ from typing import Any
 from dash import html
 from dash.development.base_component import Component
 
-from components import naming
-from components.elements import button, labelled, note
-from components.graph import NEUTRAL, graph
-from components.grid import grid
-from components.links import link
-from components.page import Figure, Panel
-from components.views import View
+from macau_explorer.components import naming
+from macau_explorer.components.elements import button, labelled, note
+from macau_explorer.components.graph import NEUTRAL, graph
+from macau_explorer.components.grid import grid
+from macau_explorer.components.links import link
+from macau_explorer.components.page import Figure, Panel
+from macau_explorer.components.views import View
 
 
 def draw_panel(panel: Panel, path: str, view: View) -> Component:

@@ -4,12 +4,12 @@ import numpy as np
 from dash import html
 from dash.development.base_component import Component
 
-from components import controls
-from components.elements import note, notice
-from components.jobs import job_box
-from components.views import FitView
-from engine.analysis.significance import P_THRESHOLD, Q_THRESHOLD, UNCALIBRATED
-from engine.analysis.spec import FitSpec
+from macau_explorer.components import controls
+from macau_explorer.components.elements import note, notice
+from macau_explorer.components.jobs import job_box
+from macau_explorer.components.views import FitView
+from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.trust.significance import P_THRESHOLD, Q_THRESHOLD, UNCALIBRATED
 
 STRONG, LIGHT = "★", "°"
 LEGEND = (

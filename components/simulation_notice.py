@@ -5,13 +5,14 @@ from typing import Any
 from dash import html
 from dash.development.base_component import Component
 
-from components.elements import notice
-from components.links import link
-from engine.data import catalogue, gdsc
+from macau_explorer.components.elements import notice
+from macau_explorer.components.links import link
+from macau_explorer.engine import library
+from macau_explorer.engine.data import gdsc
 
 
 def simulation_notice() -> Component:
-    if catalogue.is_stored(gdsc.NAME):
+    if library.has_gdsc():
         remedy: list[Any] = [
             html.A("Open the real GDSC screen", href=link("heatmap", dataset=gdsc.NAME)),
             ".",

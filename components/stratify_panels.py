@@ -7,26 +7,26 @@ import pandas as pd
 from dash import html
 from dash.development.base_component import Component
 
-from components import wording
-from components.elements import actions, button_link, card, note, signed
-from components.figures.bars import bars
-from components.figures.scatter import Plot, scatter
-from components.links import link
-from components.page import Block, Panel
-from engine.analysis.correlation import correlate
-from engine.analysis.delta_pa import GROUP_THRESHOLD, Formula
-from engine.analysis.measured import measured_in
-from engine.analysis.selection import strongest
-from engine.analysis.stratification import (
+from macau_explorer.components import wording
+from macau_explorer.components.elements import actions, button_link, card, note, signed
+from macau_explorer.components.figures.bars import bars
+from macau_explorer.components.figures.scatter import Plot, scatter
+from macau_explorer.components.links import link
+from macau_explorer.components.page import Block, Panel
+from macau_explorer.engine import library
+from macau_explorer.engine.biomarkers.selection import strongest
+from macau_explorer.engine.correlation import correlate
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.synergy.delta_pa import GROUP_THRESHOLD, Formula
+from macau_explorer.engine.synergy.measured import measured_in
+from macau_explorer.engine.synergy.stratification import (
     Derivation,
     StratifySpec,
     against_measured,
     chosen_combinations,
     rank,
 )
-from engine.analysis.threshold_tuning import FEWEST_LINES, tune
-from engine.data import samples
-from engine.errors import UserError
+from macau_explorer.engine.synergy.threshold_tuning import FEWEST_LINES, tune
 
 _MOST_BARS = 20
 
@@ -70,7 +70,7 @@ def ranking_panel(view: StratifySpec, formula: Formula, controls: Sequence[Compo
         )
         return card("Ranking", note(reason), toolbar, span=6)
     scaled = (
-        wording.samples_note(view, samples.load(view.samples))
+        wording.samples_note(view, library.SAMPLES.load(view.samples))
         if view.samples
         else f"Scores are z-scored within {view.cohort_label()}."
     )

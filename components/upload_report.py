@@ -9,12 +9,12 @@ import dash_mantine_components as dmc
 from dash import ALL, ClientsideFunction, Dash, Input, html
 from dash.development.base_component import Component
 
-from components.elements import note
-from engine.data import progeny
-from engine.data.importing import options as roles
-from engine.data.importing.measures import MEASURES
-from engine.data.importing.options import Options
-from engine.data.importing.report import TOPICS, Coverage, FileReading, Finding, Report, role_label
+from macau_explorer.components.elements import note
+from macau_explorer.engine.data import progeny
+from macau_explorer.engine.importing import options as roles
+from macau_explorer.engine.importing.measures import MEASURES
+from macau_explorer.engine.importing.options import Options
+from macau_explorer.engine.importing.report import TOPICS, Coverage, FileReading, Finding, Report, role_label
 
 _ABOUT_READING = re.compile(r"--(column|rows|sheet)|is not a number|no columns of numbers")
 _NAMES_UNFOLDED = 16

@@ -8,10 +8,9 @@ import dash_mantine_components as dmc
 from dash import html
 from dash.development.base_component import Component
 
-from components.elements import actions, button, note
-from components.jobs import progress_bar
-from engine.data import exporting, uploads
-from engine.data.importing import limits, options
+from macau_explorer.components.elements import actions, button, note
+from macau_explorer.components.jobs import progress_bar
+from macau_explorer.engine.importing import exporting, limits, options, uploads
 
 
 @dataclass(frozen=True)

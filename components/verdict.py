@@ -3,13 +3,13 @@
 from dash import html
 from dash.development.base_component import Component
 
-from components.elements import note, notice, signed
-from components.jobs import job_box
-from components.links import link
-from components.views import FitView
-from engine.analysis.validation.held_out import CONTROLS
-from engine.analysis.validation.report import Report, find_report
-from engine.analysis.validation.tasks import ValidationTask
+from macau_explorer.components.elements import note, notice, signed
+from macau_explorer.components.jobs import job_box
+from macau_explorer.components.links import link
+from macau_explorer.components.views import FitView
+from macau_explorer.engine.trust.validation.held_out import CONTROLS
+from macau_explorer.engine.trust.validation.report import Report, find_report
+from macau_explorer.engine.trust.validation.tasks import ValidationTask
 
 
 def _standard_tasks(view: FitView) -> list[ValidationTask]:

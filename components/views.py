@@ -4,10 +4,14 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from engine.analysis.significance import DEFAULT_PERMUTATIONS, MOST_PERMUTATIONS, Null, PermutationTask
-from engine.analysis.spec import FitSpec
-from engine.data.dataset import CombinationScreen, Dataset
-from engine.data.samples import Samples
+from macau_explorer.engine.data.dataset import CombinationScreen, Dataset, Samples
+from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.trust.significance import (
+    DEFAULT_PERMUTATIONS,
+    MOST_PERMUTATIONS,
+    Null,
+    PermutationTask,
+)
 
 Source = Dataset | CombinationScreen | Samples
 # Labels and values, such as "Cohort": "Skin". An empty value is left out.
@@ -38,7 +42,7 @@ class View(BaseModel):
         return {}
 
     def is_simulated(self) -> bool:
-        return any(not isinstance(source, Samples) and source.simulated for source in self.sources())
+        return any(source.simulated for source in self.sources())
 
 
 class FitView(FitSpec, View):

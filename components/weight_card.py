@@ -3,8 +3,8 @@
 from dash import html
 from dash.development.base_component import Component
 
-from components import controls, wording
-from components.elements import (
+from macau_explorer.components import controls, wording
+from macau_explorer.components.elements import (
     actions,
     button_link,
     card,
@@ -16,15 +16,15 @@ from components.elements import (
     probability,
     signed,
 )
-from components.links import link
-from components.views import FitView
-from engine.analysis.drugs import caveats, drugs_of, measured_drugs
-from engine.analysis.interactions import Z_95, Fit
-from engine.analysis.layers import EffectName
-from engine.analysis.literature import search_term
-from engine.analysis.significance import Q_THRESHOLD, Significance
-from engine.analysis.spec import FitSpec
-from engine.data.pubmed import search_url
+from macau_explorer.components.links import link
+from macau_explorer.components.views import FitView
+from macau_explorer.engine.biomarkers.drugs import caveats, drugs_of, measured_drugs
+from macau_explorer.engine.fitting.fit import Z_95, Fit
+from macau_explorer.engine.fitting.layers import EffectName
+from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.trust.literature import search_term
+from macau_explorer.engine.trust.pubmed import search_url
+from macau_explorer.engine.trust.significance import Q_THRESHOLD, Significance
 
 _DRUGS_LISTED = 16
 

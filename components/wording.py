@@ -2,11 +2,10 @@
 
 import pandas as pd
 
-from engine.analysis.cohort import fittable, select_lines
-from engine.analysis.layers import EffectName
-from engine.analysis.spec import FitSpec
-from engine.data.dataset import PAN_CANCER, PATHWAYS
-from engine.data.samples import Samples
+from macau_explorer.engine.data.dataset import PAN_CANCER, PATHWAYS, Samples
+from macau_explorer.engine.fitting.cohort import fittable, select_lines
+from macau_explorer.engine.fitting.layers import EffectName
+from macau_explorer.engine.fitting.spec import FitSpec
 
 EFFECTS = {"direct": "Direct", "total": "Total", "own": "Own"}
 CITATIONS = """\

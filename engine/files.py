@@ -12,8 +12,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from engine import settings
-from engine.errors import UserError
+from macau_explorer.engine import settings
+from macau_explorer.engine.errors import UserError
 
 FORMAT_VERSION = 2
 DISK_FULL = "The disk that holds MACAU_HOME is full. Free some space, then try again."

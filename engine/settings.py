@@ -10,7 +10,7 @@ from pathlib import Path
 
 import platformdirs
 
-from engine.errors import UserError
+from macau_explorer.engine.errors import UserError
 
 # Whoever can write to these can run code as this user, or sign in. All of them are made again when absent.
 _TRUSTED_FOLDERS = ("access", "callbacks", "jobs", "kernels")

@@ -3,7 +3,7 @@
 import importlib
 from typing import Any
 
-from components.page import Page
+from macau_explorer.components.page import Page
 
 # Sections: Explore, Check, Combine, Your lab.
 _MODULES = (
@@ -23,5 +23,5 @@ _MODULES = (
     "jobs",
 )
 PAGES: dict[str, Page[Any]] = {
-    page.path: page for page in (importlib.import_module(f"pages.{name}").PAGE for name in _MODULES)
+    page.path: page for page in (importlib.import_module(f"{__name__}.{name}").PAGE for name in _MODULES)
 }

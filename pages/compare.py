@@ -9,22 +9,23 @@ from dash import html
 from dash.development.base_component import Component
 from pydantic import Field
 
-from components import controls, fit_controls, wording
-from components.elements import button_link, card, message, note
-from components.figures.scatter import Plot, scatter
-from components.jobs import job_box
-from components.links import link
-from components.page import Block, Page, Panel
-from components.significance import null_notice, permutation_controls, permutation_methods
-from components.views import About, FitView, Source
-from engine.analysis.cohort import is_large_enough, select_lines
-from engine.analysis.comparison import compare, paired_tissues, replicates
-from engine.analysis.correlation import correlate
-from engine.analysis.interactions import Fit, read_fits
-from engine.analysis.significance import P_THRESHOLD, Q_THRESHOLD
-from engine.analysis.spec import FitSpec
-from engine.data import catalogue
-from engine.jobs.store import Pending
+from macau_explorer.components import controls, fit_controls, wording
+from macau_explorer.components.elements import button_link, card, message, note
+from macau_explorer.components.figures.scatter import Plot, scatter
+from macau_explorer.components.jobs import job_box
+from macau_explorer.components.links import link
+from macau_explorer.components.page import Block, Page, Panel
+from macau_explorer.components.significance import null_notice, permutation_controls, permutation_methods
+from macau_explorer.components.views import About, FitView, Source
+from macau_explorer.engine import library
+from macau_explorer.engine.correlation import correlate
+from macau_explorer.engine.data import simulation
+from macau_explorer.engine.fitting.cohort import is_large_enough, select_lines
+from macau_explorer.engine.fitting.fit import Fit, read_fits
+from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.jobs.store import Pending
+from macau_explorer.engine.trust.comparison import compare, paired_tissues, replicates
+from macau_explorer.engine.trust.significance import P_THRESHOLD, Q_THRESHOLD
 
 
 class CompareView(FitView):
@@ -34,19 +35,19 @@ class CompareView(FitView):
 
     def completed(self) -> Self:
         """Tissues are compared one by one, and real screens with real ones."""
-        simulated = self.dataset in catalogue.SIMULATED
+        simulated = self.data().simulated
         alike = [
-            name
-            for name in catalogue.names()
-            if name != self.dataset and (name in catalogue.SIMULATED) == simulated
+            item.name
+            for item in library.datasets()
+            if item.name != self.dataset and item.simulated == simulated
         ]
         return self.changed(other_dataset=self.other_dataset or next(iter(alike), ""), merge=())
 
     def sources(self) -> list[Source]:
-        return [catalogue.load(name) for name in (self.dataset, self.other_dataset) if name]
+        return [library.DATASETS.load(name) for name in (self.dataset, self.other_dataset) if name]
 
     def about(self) -> About:
-        other = self.other_dataset and catalogue.title(self.other_dataset)
+        other = self.other_dataset and library.DATASETS.describe(self.other_dataset).title
         return super().about() | {"Compared with": other, "Effect": wording.EFFECTS[self.effect]}
 
 
@@ -66,7 +67,7 @@ def _controls(view: CompareView) -> list[Component | None]:
 
 def _content(view: CompareView) -> list[Block]:
     if not view.other_dataset:
-        demo = button_link("See it on simulated studies", link("compare", dataset=catalogue.DEMO))
+        demo = button_link("See it on simulated studies", link("compare", dataset=simulation.DEMO))
         return [
             message(
                 "There is no second screen yet",
@@ -243,7 +244,7 @@ PAGE = Page(
     content=_content,
     methods=lambda view: (
         f"{wording.fit_methods(view, effect=view.effect)} The same model was fitted to "
-        f"{catalogue.title(view.other_dataset)}, and weights were correlated over the targets with two "
+        f"{library.DATASETS.describe(view.other_dataset).title}, and weights were correlated over the targets with two "
         f"or more drugs in both. {permutation_methods(view)}"
     ),
 )

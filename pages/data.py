@@ -8,18 +8,19 @@ from dash import html
 from dash.development.base_component import Component
 from pydantic import Field, ValidationError
 
-from components import controls, upload_report
-from components.elements import actions, button, button_link, card, note, notice
-from components.jobs import job_box
-from components.links import link
-from components.page import Block, Page
-from components.upload_slots import SLOTS, download_link, files_for, slots
-from components.views import View
-from engine.data import library, uploads
-from engine.data.importing.options import Options
-from engine.data.importing.report import Report
-from engine.data.importing.task import ImportTask
-from engine.errors import UserError, explain
+from macau_explorer.components import controls, upload_report
+from macau_explorer.components.elements import actions, button, button_link, card, note, notice
+from macau_explorer.components.jobs import job_box
+from macau_explorer.components.links import link
+from macau_explorer.components.page import Block, Page
+from macau_explorer.components.upload_slots import SLOTS, download_link, files_for, slots
+from macau_explorer.components.views import View
+from macau_explorer.engine import library
+from macau_explorer.engine.errors import UserError, explain
+from macau_explorer.engine.importing import uploads
+from macau_explorer.engine.importing.options import Options
+from macau_explorer.engine.importing.report import Report
+from macau_explorer.engine.importing.task import ImportTask
 
 _PATH = "data"
 _KINDS = {"screen": "A drug screen", "combinations": "A combination screen", "samples": "Samples to score"}

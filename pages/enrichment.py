@@ -7,22 +7,22 @@ import pandas as pd
 from dash.development.base_component import Component
 from pydantic import Field
 
-from components import choices, controls, fit_controls, wording
-from components.elements import button_link, card, message, note, probability, signed
-from components.figures.scatter import Plot, scatter
-from components.jobs import job_box
-from components.links import link
-from components.page import Block, Page, Panel
-from components.views import About, FitView, Source
-from engine.analysis.cohort import fittable
-from engine.analysis.correlation import Correlation, correlate
-from engine.analysis.enrichment import enrichment
-from engine.analysis.interactions import Fit, read_fits
-from engine.analysis.measured import measured_in
-from engine.analysis.significance import P_THRESHOLD
-from engine.analysis.spec import FitSpec
-from engine.data import combinations
-from engine.jobs.store import Pending
+from macau_explorer.components import choices, controls, fit_controls, wording
+from macau_explorer.components.elements import button_link, card, message, note, probability, signed
+from macau_explorer.components.figures.scatter import Plot, scatter
+from macau_explorer.components.jobs import job_box
+from macau_explorer.components.links import link
+from macau_explorer.components.page import Block, Page, Panel
+from macau_explorer.components.views import About, FitView, Source
+from macau_explorer.engine import library
+from macau_explorer.engine.correlation import Correlation, correlate
+from macau_explorer.engine.fitting.cohort import fittable
+from macau_explorer.engine.fitting.fit import Fit, read_fits
+from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.jobs.store import Pending
+from macau_explorer.engine.synergy.enrichment import enrichment
+from macau_explorer.engine.synergy.measured import measured_in
+from macau_explorer.engine.trust.significance import P_THRESHOLD
 
 
 class EnrichmentView(FitView):
@@ -31,21 +31,23 @@ class EnrichmentView(FitView):
     targets: tuple[str, ...] = Field(default=(), max_length=500)
 
     def completed(self) -> Self:
-        return self.changed(screen=self.screen or next(iter(combinations.titles(self.data())), ""))
+        return self.changed(screen=self.screen or next(iter(library.screens_beside(self.data())), ""))
 
     def sources(self) -> list[Source]:
-        return [self.data(), combinations.load(self.screen, self.data())] if self.screen else [self.data()]
+        return (
+            [self.data(), library.screen_beside(self.screen, self.data())] if self.screen else [self.data()]
+        )
 
     def about(self) -> About:
         return super().about() | {
-            "Screen": combinations.titles(self.data()).get(self.screen, ""),
+            "Screen": library.screens_beside(self.data()).get(self.screen, ""),
             "Similarity in": "Mean of tissues" if self.average else "",
             "Only targets": ", ".join(self.targets),
         }
 
 
 def _controls(view: EnrichmentView) -> list[Component | None]:
-    screens = combinations.titles(view.data())
+    screens = library.screens_beside(view.data())
     shared = measured_in(view, view.screen).targets.columns if view.screen in screens else []
     several = len(view.data().tissues) > 1
     return [

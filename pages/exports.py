@@ -7,16 +7,17 @@ from typing import IO, Any
 
 import pandas as pd
 
-from components import naming
-from components.links import link
-from components.page import Panel
-from components.views import Source
-from components.wording import CITATIONS
-from engine.data import folders, library
-from engine.errors import UserError
-from engine.jobs import registry, store
-from engine.tables import csv_blocks
-from pages.router import resolve
+from macau_explorer.components import naming
+from macau_explorer.components.links import link
+from macau_explorer.components.page import Panel
+from macau_explorer.components.views import Source
+from macau_explorer.components.wording import CITATIONS
+from macau_explorer.engine import library
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.jobs import store
+from macau_explorer.engine.library import folders
+from macau_explorer.engine.tables import csv_blocks
+from macau_explorer.pages.router import resolve
 
 RECOMPUTE = "macau-explorer recompute manifest.json --out numbers.csv"
 
@@ -73,7 +74,7 @@ def export(address: str, key: str) -> Export:
             "about": about,
             "parameters": view.model_dump(mode="json"),
             "inputs": {source.name: _input(source) for source in view.sources()},
-            "results": [registry.dump(task) for task in used.values()],
+            "results": [task.dump() for task in used.values()],
             "command": RECOMPUTE,
         },
     )

@@ -8,12 +8,12 @@ from dash import html
 from dash.development.base_component import Component
 from pydantic import Field, model_validator
 
-from components import choices, controls, fit_controls, wording
-from components.elements import card, message, note
-from components.figures.heatmap import heatmap
-from components.links import link
-from components.page import Block, Page, Panel
-from components.significance import (
+from macau_explorer.components import choices, controls, fit_controls, wording
+from macau_explorer.components.elements import card, message, note
+from macau_explorer.components.figures.heatmap import heatmap
+from macau_explorer.components.links import link
+from macau_explorer.components.page import Block, Page, Panel
+from macau_explorer.components.significance import (
     LEGEND,
     marks,
     null_notice,
@@ -21,15 +21,15 @@ from components.significance import (
     permutation_controls,
     permutation_methods,
 )
-from components.verdict import verdict
-from components.views import About, FitView
-from components.weight_card import weight_card
-from engine.analysis.cohort import select_lines
-from engine.analysis.interactions import CONVERGED_BELOW, Effect, Fit, read_fit
-from engine.analysis.layers import EffectName
-from engine.analysis.selection import TOP_TARGETS, clustered, strongest, top_targets
-from engine.analysis.significance import Q_THRESHOLD, Significance
-from engine.data.dataset import PAN_CANCER, PATHWAYS
+from macau_explorer.components.verdict import verdict
+from macau_explorer.components.views import About, FitView
+from macau_explorer.components.weight_card import weight_card
+from macau_explorer.engine.biomarkers.selection import TOP_TARGETS, clustered, strongest, top_targets
+from macau_explorer.engine.data.dataset import PAN_CANCER, PATHWAYS
+from macau_explorer.engine.fitting.cohort import select_lines
+from macau_explorer.engine.fitting.fit import CONVERGED_BELOW, Effect, Fit, read_fit
+from macau_explorer.engine.fitting.layers import EffectName
+from macau_explorer.engine.trust.significance import Q_THRESHOLD, Significance
 
 _MOST_ROWS, _MOST_COLUMNS = 300, 30
 _MOSTLY = 0.9

@@ -6,11 +6,11 @@ from typing import Any
 from dash import Dash, Input, Output, dcc, html
 from dash.development.base_component import Component
 
-from components.elements import card, note
-from components.jobs import cancel_button, progress_bar, start_button, time_left
-from components.page import Block, Page
-from components.views import View
-from engine.jobs import table
+from macau_explorer.components.elements import card, note
+from macau_explorer.components.jobs import cancel_button, progress_bar, start_button, time_left
+from macau_explorer.components.page import Block, Page
+from macau_explorer.components.views import View
+from macau_explorer.engine.jobs import table
 
 
 def _content(_view: View) -> list[Block]:

@@ -7,18 +7,18 @@ import numpy as np
 from dash import html
 from dash.development.base_component import Component
 
-from components import choices, fit_controls, wording
-from components.elements import card, note, notice
-from components.figures.scatter import Plot, scatter
-from components.jobs import job_box
-from components.links import link
-from components.page import Block, Page, Panel
-from components.significance import null_notice, permutation_controls
-from components.views import FitView
-from engine.analysis.interactions import read_fit
-from engine.analysis.literature import LiteratureTask, literature_table, search_term
-from engine.data import pubmed
-from engine.jobs import store
+from macau_explorer.components import choices, fit_controls, wording
+from macau_explorer.components.elements import card, note, notice
+from macau_explorer.components.figures.scatter import Plot, scatter
+from macau_explorer.components.jobs import job_box
+from macau_explorer.components.links import link
+from macau_explorer.components.page import Block, Page, Panel
+from macau_explorer.components.significance import null_notice, permutation_controls
+from macau_explorer.components.views import FitView
+from macau_explorer.engine.fitting.fit import read_fit
+from macau_explorer.engine.jobs import store
+from macau_explorer.engine.trust import pubmed
+from macau_explorer.engine.trust.literature import LiteratureTask, literature_table, search_term
 
 
 def _controls(view: FitView) -> list[Component | None]:

@@ -7,16 +7,16 @@ import pandas as pd
 from dash.development.base_component import Component
 from pydantic import Field
 
-from components import choices, controls, fit_controls, wording
-from components.elements import button_link, message, notice
-from components.figures.intervals import intervals
-from components.grid import ROWS_SHOWN
-from components.page import Block, Page, Panel
-from components.views import About, FitView, Source
-from engine.analysis.cohort import select_lines
-from engine.analysis.predictions import Predictor
-from engine.analysis.spec import FitSpec
-from engine.data import samples
+from macau_explorer.components import choices, controls, fit_controls, wording
+from macau_explorer.components.elements import button_link, message, notice
+from macau_explorer.components.figures.intervals import intervals
+from macau_explorer.components.grid import ROWS_SHOWN
+from macau_explorer.components.page import Block, Page, Panel
+from macau_explorer.components.views import About, FitView, Source
+from macau_explorer.engine import library
+from macau_explorer.engine.fitting.cohort import select_lines
+from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.prediction.predictor import Predictor
 
 _ROWS_DRAWN = 20
 _SUBJECTS = {
@@ -45,11 +45,11 @@ class PredictionsView(FitView):
     def completed(self) -> Self:
         if self.subject != "samples" or self.samples:
             return self
-        return self.changed(samples=next(iter(samples.names()), ""))
+        return self.changed(samples=next(iter(library.SAMPLES.names()), ""))
 
     def sources(self) -> list[Source]:
         scored = self.subject == "samples" and self.samples
-        return [self.data(), samples.load(self.samples)] if scored else [self.data()]
+        return [self.data(), library.SAMPLES.load(self.samples)] if scored else [self.data()]
 
     def about(self) -> About:
         return FitView.about(self.shared(model="tissue"))
@@ -63,7 +63,7 @@ def _controls(view: PredictionsView) -> list[Component | None]:
     elif view.subject == "drug":
         known = sorted(view.data().supported_features(view.drug_features), key=str.casefold)
         own = [controls.multi_select(view, "targets", "Its targets", known, placeholder="One or more")]
-    elif view.subject == "samples" and (scored := samples.names()):
+    elif view.subject == "samples" and (scored := library.SAMPLES.names()):
         own = [controls.select(view, "samples", "Scored samples", scored, resets=["sample"])]
         if view.samples in scored:
             own.append(
@@ -71,7 +71,7 @@ def _controls(view: PredictionsView) -> list[Component | None]:
                     view,
                     "sample",
                     "Sample",
-                    samples.load(view.samples).scores.index,
+                    library.SAMPLES.load(view.samples).scores.index,
                     placeholder="All",
                 )
             )
@@ -166,7 +166,7 @@ def _unmeasured(view: PredictionsView, predictor: Predictor) -> list[Block]:
 
 
 def _for_samples(view: PredictionsView, predictor: Predictor) -> list[Block]:
-    dataset, scored = view.data(), samples.load(view.samples)
+    dataset, scored = view.data(), library.SAMPLES.load(view.samples)
     choices.check_offered(
         view, "sample", scored.scores.index, lambda name: f"{scored.title} has no sample called “{name}”."
     )

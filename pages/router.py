@@ -10,18 +10,18 @@ from dash import ALL, ClientsideFunction, Dash, Input, Output, State, html
 from dash.dependencies import DashDependency
 from dash.development.base_component import Component
 
-from components import jobs
-from components.choices import StaleChoice
-from components.elements import button_link, message, notice
-from components.frame import PRODUCT, navigation
-from components.links import ignored_options, link, parse_view
-from components.page import Page, Panel
-from components.panel import draw_panel
-from components.simulation_notice import simulation_notice
-from components.views import FitView, View
-from engine.errors import UserError
-from engine.jobs.store import Pending
-from pages import PAGES
+from macau_explorer.components import jobs
+from macau_explorer.components.choices import StaleChoice
+from macau_explorer.components.elements import button_link, message, notice
+from macau_explorer.components.frame import PRODUCT, navigation
+from macau_explorer.components.links import ignored_options, link, parse_view
+from macau_explorer.components.page import Page, Panel
+from macau_explorer.components.panel import draw_panel
+from macau_explorer.components.simulation_notice import simulation_notice
+from macau_explorer.components.views import FitView, View
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.jobs.store import Pending
+from macau_explorer.pages import PAGES
 
 _PARTS = ("navigation", "heading", "controls", "content")
 

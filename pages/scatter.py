@@ -7,19 +7,19 @@ import pandas as pd
 from dash import html
 from dash.development.base_component import Component
 
-from components import choices, controls, fit_controls, wording
-from components.elements import note
-from components.figures.scatter import Plot, scatter
-from components.links import link
-from components.page import Block, Page, Panel
-from components.views import About, FitView
-from engine.analysis.cohort import mutation_status
-from engine.analysis.correlation import correlate
-from engine.analysis.drugs import drugs_of
-from engine.analysis.responses import feature_values, responses
-from engine.analysis.spec import FitSpec
-from engine.data.dataset import MUTATIONS
-from engine.errors import UserError
+from macau_explorer.components import choices, controls, fit_controls, wording
+from macau_explorer.components.elements import note
+from macau_explorer.components.figures.scatter import Plot, scatter
+from macau_explorer.components.links import link
+from macau_explorer.components.page import Block, Page, Panel
+from macau_explorer.components.views import About, FitView
+from macau_explorer.engine.biomarkers.drugs import drugs_of
+from macau_explorer.engine.biomarkers.responses import feature_values, responses
+from macau_explorer.engine.correlation import correlate
+from macau_explorer.engine.data.dataset import MUTATIONS
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.fitting.cohort import mutation_status
+from macau_explorer.engine.fitting.spec import FitSpec
 
 _MOST_DRUGS = 18
 _EXPLANATIONS = {

@@ -4,14 +4,14 @@ from dash import html
 from dash.development.base_component import Component
 from pydantic import Field
 
-from components import fit_controls
-from components.elements import actions, button_link, card, message, note
-from components.links import link
-from components.page import Block, Page
-from components.views import FitView
-from engine.analysis.drugs import hits
-from engine.analysis.search import Entry, search
-from engine.data.dataset import PAN_CANCER, tissue_label
+from macau_explorer.components import fit_controls
+from macau_explorer.components.elements import actions, button_link, card, message, note
+from macau_explorer.components.links import link
+from macau_explorer.components.page import Block, Page
+from macau_explorer.components.views import FitView
+from macau_explorer.engine.biomarkers.drugs import hits
+from macau_explorer.engine.biomarkers.search import Entry, search
+from macau_explorer.engine.data.dataset import PAN_CANCER, tissue_label
 
 _MOST_SHOWN = 30
 _VIEWS = {"heatmap": "Heatmap", "scatter": "Scatter", "tissues": "Across tissues"}

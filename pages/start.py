@@ -3,13 +3,14 @@
 from dash import html
 from dash.development.base_component import Component
 
-from components.elements import actions, button_link, card, note
-from components.links import link
-from components.page import Block, Page
-from components.simulation_notice import simulation_notice
-from components.views import View
-from engine.analysis.examples import EXAMPLES
-from engine.data import catalogue, gdsc
+from macau_explorer.components.elements import actions, button_link, card, note
+from macau_explorer.components.links import link
+from macau_explorer.components.page import Block, Page
+from macau_explorer.components.simulation_notice import simulation_notice
+from macau_explorer.components.views import View
+from macau_explorer.engine import library
+from macau_explorer.engine.data import gdsc, simulation
+from macau_explorer.engine.synergy.examples import EXAMPLES
 
 _READING = [
     (
@@ -67,7 +68,7 @@ def _papers_findings() -> list[Component]:
 
 
 def _planted_findings() -> list[Component]:
-    demo = {"dataset": catalogue.DEMO}
+    demo = {"dataset": simulation.DEMO}
     return [
         _finding(
             "Skin: BRAF and MAPK",
@@ -93,7 +94,7 @@ def _planted_findings() -> list[Component]:
 
 
 def _content(_view: View) -> list[Block]:
-    real = catalogue.is_stored(gdsc.NAME)
+    real = library.has_gdsc()
     steps = html.Ol([html.Li([html.Strong(lead), " ", text]) for lead, text in _READING], className="steps")
     begin = actions(
         button_link("Open the heatmap", "heatmap", primary=True), button_link("Bring your own screen", "data")

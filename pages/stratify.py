@@ -6,20 +6,20 @@ from typing import Self
 from dash import html
 from dash.development.base_component import Component
 
-from components import choices, controls, fit_controls, stratify_panels, wording
-from components.elements import actions, button_link, card, facts, note, notice, signed
-from components.links import link
-from components.page import Block, Page
-from components.significance import null_notice, offer_test, permutation_controls
-from components.views import About, FitView, Source
-from engine.analysis.delta_pa import DETERMINED_BEYOND
-from engine.analysis.drugs import caveats
-from engine.analysis.examples import EXAMPLES
-from engine.analysis.interactions import Fit, read_fit
-from engine.analysis.measured import Measured, measured_in
-from engine.analysis.stratification import Derivation, StratifySpec, chosen_combinations, derive
-from engine.data import catalogue, combinations, gdsc, samples
-from engine.errors import UserError
+from macau_explorer.components import choices, controls, fit_controls, stratify_panels, wording
+from macau_explorer.components.elements import actions, button_link, card, facts, note, notice, signed
+from macau_explorer.components.links import link
+from macau_explorer.components.page import Block, Page
+from macau_explorer.components.significance import null_notice, offer_test, permutation_controls
+from macau_explorer.components.views import About, FitView, Source
+from macau_explorer.engine import library
+from macau_explorer.engine.biomarkers.drugs import caveats
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.fitting.fit import Fit, read_fit
+from macau_explorer.engine.synergy.delta_pa import DETERMINED_BEYOND
+from macau_explorer.engine.synergy.examples import EXAMPLES
+from macau_explorer.engine.synergy.measured import Measured, measured_in
+from macau_explorer.engine.synergy.stratification import Derivation, StratifySpec, chosen_combinations, derive
 
 _RULES = ("sensitive", "resistant")
 _PAIR = (*_RULES, "mechanism", "screen", "combinations", "at_least", "known", "plus", "minus")
@@ -38,10 +38,10 @@ class StratifyView(StratifySpec, FitView):
 
     def sources(self) -> list[Source]:
         sources = super().sources()
-        if self.screen in combinations.titles(self.data()):
-            sources.append(combinations.load(self.screen, self.data()))
-        if self.samples in samples.names():
-            sources.append(samples.load(self.samples))
+        if self.screen in library.screens_beside(self.data()):
+            sources.append(library.screen_beside(self.screen, self.data()))
+        if self.samples in library.SAMPLES.names():
+            sources.append(library.SAMPLES.load(self.samples))
         return sources
 
     def about(self) -> About:
@@ -191,7 +191,7 @@ def _formula_card(view: StratifyView, fit: Fit, derived: Derivation, *, tested: 
 
 
 def _ranking_controls(view: StratifyView) -> list[Component | None]:
-    mutations, scored = fit_controls.mutation_options(view), samples.names()
+    mutations, scored = fit_controls.mutation_options(view), library.SAMPLES.names()
     return [
         controls.select(view, "carrying", "Only lines with", mutations, placeholder="Any genotype", width=220)
         if mutations
@@ -210,7 +210,7 @@ def _ranking_controls(view: StratifyView) -> list[Component | None]:
 
 
 def _screen_controls(view: StratifyView, screen: str) -> list[Component | None]:
-    screens = combinations.titles(view.data())
+    screens = library.screens_beside(view.data())
     row = [
         controls.select(
             view,
@@ -254,7 +254,7 @@ def _combinations_on_offer(view: StratifyView, measured: Measured) -> list[str]:
 def _screen_that_tests(view: StratifyView) -> str:
     if len(view.drugs or view.targets) < 2:
         return ""
-    for name in combinations.titles(view.data()):
+    for name in library.screens_beside(view.data()):
         # A screen that cannot be fetched must not keep the lines from being ranked.
         with suppress(UserError):
             if chosen_combinations(view, measured_in(view, name)):
@@ -263,7 +263,7 @@ def _screen_that_tests(view: StratifyView) -> str:
 
 
 def _examples() -> Component | None:
-    if not catalogue.is_stored(gdsc.NAME):
+    if not library.has_gdsc():
         return None
     chips = [html.A(name, href=link("stratify", spec), className="chip") for name, spec in EXAMPLES.items()]
     caution = (

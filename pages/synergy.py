@@ -8,17 +8,17 @@ from dash import html
 from dash.development.base_component import Component
 from pydantic import Field
 
-from components import choices, controls, fit_controls, wording
-from components.elements import card, message, note
-from components.grid import ROWS_SHOWN
-from components.links import link
-from components.page import Block, Page, Panel
-from components.pair_panels import map_panel, profiles_panel, tissues_panel
-from components.significance import null_notice, offer_test, permutation_controls
-from components.views import About, FitView
-from engine.analysis.cohort import fittable
-from engine.analysis.interactions import read_fits
-from engine.analysis.similarity import THRESHOLD, Pairs, eligible_pairs
+from macau_explorer.components import choices, controls, fit_controls, wording
+from macau_explorer.components.elements import card, message, note
+from macau_explorer.components.grid import ROWS_SHOWN
+from macau_explorer.components.links import link
+from macau_explorer.components.page import Block, Page, Panel
+from macau_explorer.components.pair_panels import map_panel, profiles_panel, tissues_panel
+from macau_explorer.components.significance import null_notice, offer_test, permutation_controls
+from macau_explorer.components.views import About, FitView
+from macau_explorer.engine.fitting.cohort import fittable
+from macau_explorer.engine.fitting.fit import read_fits
+from macau_explorer.engine.synergy.similarity import THRESHOLD, Pairs, eligible_pairs
 
 _HEADERS = {
     "target_a": "Target A", "target_b": "Target B", "similarity": "Similarity (r)", "low": "95% low",

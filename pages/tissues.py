@@ -7,19 +7,19 @@ import numpy as np
 import pandas as pd
 from dash.development.base_component import Component
 
-from components import choices, controls, fit_controls, wording
-from components.elements import card, decimals, message, note
-from components.figures.heatmap import heatmap
-from components.figures.intervals import intervals
-from components.links import link
-from components.page import Block, Page, Panel
-from components.significance import offer_test, permutation_controls
-from components.views import About, FitView
-from engine.analysis.cohort import fittable
-from engine.analysis.interactions import Fit, read_fits
-from engine.analysis.significance import Q_THRESHOLD
-from engine.analysis.tissues import PAIRS_SHOWN, AcrossTissues, Ranking
-from engine.data.dataset import tissue_label
+from macau_explorer.components import choices, controls, fit_controls, wording
+from macau_explorer.components.elements import card, decimals, message, note
+from macau_explorer.components.figures.heatmap import heatmap
+from macau_explorer.components.figures.intervals import intervals
+from macau_explorer.components.links import link
+from macau_explorer.components.page import Block, Page, Panel
+from macau_explorer.components.significance import offer_test, permutation_controls
+from macau_explorer.components.views import About, FitView
+from macau_explorer.engine.biomarkers.tissues import PAIRS_SHOWN, AcrossTissues, Ranking
+from macau_explorer.engine.data.dataset import tissue_label
+from macau_explorer.engine.fitting.cohort import fittable
+from macau_explorer.engine.fitting.fit import Fit, read_fits
+from macau_explorer.engine.trust.significance import Q_THRESHOLD
 
 _RANKINGS = {
     "highest": ("Highest", "the highest mean"),

@@ -4,23 +4,23 @@ import numpy as np
 import pandas as pd
 from dash.development.base_component import Component
 
-from components import choices, controls, fit_controls, wording
-from components.elements import card, facts, note, notice
-from components.figures.intervals import intervals
-from components.figures.scatter import Plot, scatter
-from components.figures.traces import traces
-from components.jobs import job_box
-from components.links import link
-from components.page import Block, Page, Panel
-from components.verdict import gives_verdict, verdict
-from components.views import About, FitView
-from engine.analysis.cohort import check_fittable, fittable
-from engine.analysis.interactions import CONVERGED_BELOW, read_fit
-from engine.analysis.spec import FitSpec
-from engine.analysis.validation.folds import SETTINGS
-from engine.analysis.validation.held_out import CONTROLS
-from engine.analysis.validation.report import Report, find_report
-from engine.analysis.validation.tasks import FoldOptions, ValidationTask
+from macau_explorer.components import choices, controls, fit_controls, wording
+from macau_explorer.components.elements import card, facts, note, notice
+from macau_explorer.components.figures.intervals import intervals
+from macau_explorer.components.figures.scatter import Plot, scatter
+from macau_explorer.components.figures.traces import traces
+from macau_explorer.components.jobs import job_box
+from macau_explorer.components.links import link
+from macau_explorer.components.page import Block, Page, Panel
+from macau_explorer.components.verdict import gives_verdict, verdict
+from macau_explorer.components.views import About, FitView
+from macau_explorer.engine.fitting.cohort import check_fittable, fittable
+from macau_explorer.engine.fitting.fit import CONVERGED_BELOW, read_fit
+from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.trust.validation.folds import SETTINGS
+from macau_explorer.engine.trust.validation.held_out import CONTROLS
+from macau_explorer.engine.trust.validation.report import Report, find_report
+from macau_explorer.engine.trust.validation.tasks import FoldOptions, ValidationTask
 
 _METHODS = {
     "macau": "Macau", "shuffled": "Macau, lines shuffled", "means": "Drug and line means", "ridge": "Ridge",

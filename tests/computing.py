@@ -1,10 +1,11 @@
 """Computing in the test's own process what a page would queue."""
 
-from engine.analysis.interactions import read_fit
-from engine.analysis.spec import FitSpec
-from engine.data import catalogue, storage
-from engine.jobs import runner
-from engine.jobs.store import Pending
+from macau_explorer.engine import library
+from macau_explorer.engine.fitting.fit import read_fit
+from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.jobs import runner
+from macau_explorer.engine.jobs.store import Pending
+from macau_explorer.engine.library import formats
 
 QUICK = {"chains": 16, "sweeps": 150}
 
@@ -27,5 +28,5 @@ def stored(dataset, name="mine", **tables):
     """Store a data set with some of its tables replaced, and return its name."""
     fields = ("title", "measure", "response", "drugs", "lines", "drug_features", "line_features")
     changed = type(dataset).build(name=name, **{field: getattr(dataset, field) for field in fields} | tables)
-    storage.write_dataset(changed, catalogue.root() / name, provenance={})
+    formats.write_dataset(changed, library.DATASETS.root / name, provenance={})
     return name

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings as hypothesis_settings
 
-from engine.data import catalogue
+from macau_explorer.engine import library
+from macau_explorer.engine.data import simulation
 
 ROOT = Path(__file__).parents[1]
 GIVEN_MIRROR = os.environ.get("MACAU_MIRROR", "")
@@ -78,7 +79,7 @@ def gdsc_home(mirror_folder, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MACAU_HOME", str(folder))
         patch.setenv("MACAU_MIRROR", str(mirror_folder))
-        catalogue.load("gdsc")
+        library.DATASETS.load("gdsc")
     return folder
 
 
@@ -86,17 +87,17 @@ def gdsc_home(mirror_folder, tmp_path_factory):
 def gdsc(gdsc_home, mirror, home):
     """GDSC, in this test's own home."""
     shutil.copytree(gdsc_home / "datasets", home / "datasets", dirs_exist_ok=True)
-    return catalogue.load("gdsc")
+    return library.DATASETS.load("gdsc")
 
 
 @pytest.fixture
 def gdsc_results(gdsc_home, mirror, monkeypatch):
     """GDSC, in a home shared by the whole run, so that each real fit is computed once."""
     monkeypatch.setenv("MACAU_HOME", str(gdsc_home))
-    return catalogue.load("gdsc")
+    return library.DATASETS.load("gdsc")
 
 
 @pytest.fixture(scope="session")
 def demo():
     """The simulated screen with its planted truth."""
-    return catalogue.simulation("demo")
+    return simulation.study("demo")

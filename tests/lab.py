@@ -5,15 +5,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from engine.analysis.interactions import FitTask, read_fit
-from engine.analysis.spec import FitSpec
-from engine.data import catalogue
-from engine.data.importing.importer import import_files
-from engine.data.importing.options import Options, Source
-from engine.data.importing.report import Report
-from engine.data.importing.sheet import Inputs
-from engine.data.simulation import simulate
-from engine.jobs import runner
+from macau_explorer.engine import library
+from macau_explorer.engine.data.simulation import simulate
+from macau_explorer.engine.fitting.fit import FitTask, read_fit
+from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.importing.importer import import_files
+from macau_explorer.engine.importing.options import Options, Source
+from macau_explorer.engine.importing.report import Report
+from macau_explorer.engine.importing.sheet import Inputs
+from macau_explorer.engine.jobs import runner
 
 TRUTH = simulate(tissues={"breast": 18, "skin": 16}, drugs=12, targets=4).dataset
 WIDE = TRUTH.response.round(4).rename_axis("drug")
@@ -40,7 +40,7 @@ class Imported:
 
     @property
     def data(self):
-        return catalogue.load(self.name)
+        return library.DATASETS.load(self.name)
 
     def finding(self, code):
         (found,) = (finding for finding in self.report.findings if finding.code == code)

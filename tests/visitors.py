@@ -5,7 +5,6 @@ import re
 
 import requests
 
-from engine.jobs import registry
 from tests.servers import wait_until
 
 _FAULTS = ("Something went wrong", "This view cannot be shown", "This link does not open", "This job failed")
@@ -42,7 +41,7 @@ class Visitor:
 
     def start(self, *tasks):
         """Press a job's button. Returns the refusal, or ""."""
-        return self._submit([registry.dump(task) for task in tasks])
+        return self._submit([task.dump() for task in tasks])
 
     def _submit(self, dumped):
         wanted = [[{"tasks": dumped, "link": ""}]]

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from components.elements import decimals
-from components.graph import NEUTRAL, RESISTANT, SENSITIVE, axis, category_axis, escape, figure
-from components.page import Figure
+from macau_explorer.components.elements import decimals
+from macau_explorer.components.graph import NEUTRAL, RESISTANT, SENSITIVE, axis, category_axis, escape, figure
+from macau_explorer.components.page import Figure
 
 
 def bars(values: pd.Series, *, roles: Sequence[str] | np.ndarray, title: str) -> Figure:

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from components.elements import decimals
-from components.graph import category_axis, escape, figure
-from components.page import Figure
+from macau_explorer.components.elements import decimals
+from macau_explorer.components.graph import category_axis, escape, figure
+from macau_explorer.components.page import Figure
 
 # ColorBrewer's RdBu, which stays ordered for all common kinds of colour blindness.
 _SCALE = ["#2166ac", "#4393c3", "#92c5de", "#d1e5f0", "#f7f7f7", "#fddbc7", "#f4a582", "#d6604d", "#b2182b"]

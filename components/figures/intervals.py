@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from components.elements import decimals, interval
-from components.graph import SERIES, axis, category_axis, escape, figure
-from components.page import Figure
+from macau_explorer.components.elements import decimals, interval
+from macau_explorer.components.graph import SERIES, axis, category_axis, escape, figure
+from macau_explorer.components.page import Figure
 
 
 def intervals(

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from components.elements import decimals, probability, signed
-from components.graph import NEUTRAL, SERIES, axis, escape, figure
-from components.page import Figure, RowLink
-from engine.analysis.correlation import Correlation, correlate
+from macau_explorer.components.elements import decimals, probability, signed
+from macau_explorer.components.graph import NEUTRAL, SERIES, axis, escape, figure
+from macau_explorer.components.page import Figure, RowLink
+from macau_explorer.engine.correlation import Correlation, correlate
 
 _PLOT_HEIGHT, _GAP = 240, 116
 _EXTREMES_NAMED = 2

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from components.graph import NEUTRAL, SERIES, axis, figure
-from components.page import Figure
+from macau_explorer.components.graph import NEUTRAL, SERIES, axis, figure
+from macau_explorer.components.page import Figure
 
 
 def traces(sweeps: np.ndarray, values: np.ndarray, *, burn_in: int, title: str) -> Figure:

@@ -1,4 +1,4 @@
-"""The two kinds of screen: single drugs, and drug combinations."""
+"""The kinds of data: screens of single drugs, screens of combinations, and scored samples."""
 
 import hashlib
 from collections.abc import Iterable, Mapping
@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from engine.errors import UserError
+from macau_explorer.engine.errors import UserError
 
 TARGETS = "targets"
 PATHWAYS = "pathways"
@@ -150,6 +150,24 @@ class CombinationScreen:
     def fingerprint(self) -> str:
         tables = {"scores": self.scores, "targets": self.targets, "lines": self.lines}
         return fingerprint_of(tables if self.pathways is None else tables | {"pathways": self.pathways})
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """Patients or organoids, with pathway scores and no responses.
+
+    `scores` is samples x pathways, z-scored across these samples. `scaled_against` says so in a sentence.
+    """
+
+    name: str
+    title: str
+    scores: pd.DataFrame
+    scaled_against: str
+    simulated: bool = False
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint_of({"scores": self.scores})
 
 
 def supported(drug_features: pd.DataFrame) -> pd.Index:

@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from engine import settings
-from engine.errors import UserError
+from macau_explorer.engine import settings
+from macau_explorer.engine.errors import UserError
 
 _TIMEOUT_SECONDS = (5, 30)
 

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from engine.data import downloads
-from engine.data.dataset import MUTATIONS, PATHWAYS, TARGETS, Dataset
+from macau_explorer.engine.data import downloads
+from macau_explorer.engine.data.dataset import MUTATIONS, PATHWAYS, TARGETS, Dataset
 
-NAME = "gdsc"
+NAME, TITLE = "gdsc", "GDSC"
 FILES = (
     downloads.GDSC_DRUGS,
     downloads.GDSC_LINES,
@@ -29,7 +29,7 @@ def convert() -> Dataset:
     drugs = _drugs(older_names=response.index)
     return Dataset.build(
         name=NAME,
-        title="GDSC",
+        title=TITLE,
         measure="ln IC50 (µM)",
         response=response.set_axis(drugs.index),
         drugs=drugs,

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from engine.data.target_aliases import SAME_TARGET
+from macau_explorer.engine.data.target_aliases import SAME_TARGET
 
 _GREEK = str.maketrans({"α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "κ": "k"})
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")

@@ -7,10 +7,22 @@ where z standardises each pathway across the samples. Higher means more active t
 
 import pandas as pd
 
-from engine.data import downloads
-from engine.data.names import key
-from engine.data.simulation import PATHWAY_NAMES
+from macau_explorer.engine.data import downloads
+from macau_explorer.engine.data.names import key
 
+PATHWAY_NAMES = [
+    "EGFR",
+    "Hypoxia",
+    "JAK-STAT",
+    "MAPK",
+    "NFkB",
+    "PI3K",
+    "TGFb",
+    "TNFa",
+    "Trail",
+    "VEGF",
+    "p53",
+]
 # The later model was fitted anew: it is not the first with three more pathways.
 MODELS = {
     "11": "PROGENy's 11-pathway model of 2018",

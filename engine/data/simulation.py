@@ -1,5 +1,6 @@
 """Simulated screens with known effects: the offline demo, and the truth that tests check against."""
 
+import functools
 import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,21 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from engine.data.dataset import MUTATIONS, PATHWAYS, TARGETS, CombinationScreen, Dataset
+from macau_explorer.engine.data.dataset import MUTATIONS, PATHWAYS, TARGETS, CombinationScreen, Dataset
+from macau_explorer.engine.data.progeny import PATHWAY_NAMES
 
-PATHWAY_NAMES = [
-    "EGFR",
-    "Hypoxia",
-    "JAK-STAT",
-    "MAPK",
-    "NFkB",
-    "PI3K",
-    "TGFb",
-    "TNFa",
-    "Trail",
-    "VEGF",
-    "p53",
-]
+DEMO, DEMO_COMBINATIONS = "demo", "demo-combinations"
+# The built-in studies and their titles. Each one's seed is its position.
+STUDIES = {DEMO: "Demo (simulated)", "demo2": "Demo 2 (simulated)"}
 TARGET_NAMES = [
     "AKT1", "ALK", "ATR", "AURKA", "BCL2", "BRAF", "BRD4", "CDK4", "CHEK1", "EGFR", "ERBB2", "FGFR1",
     "HDAC1", "HSP90", "IGF1R", "JAK2", "KIT", "MDM2", "MEK1", "MET", "MTOR", "PARP1", "PI3Kalpha", "PLK1",
@@ -123,6 +115,11 @@ def simulate(
         simulated=True,
     )
     return Simulation(dataset, weights)
+
+
+@functools.cache
+def study(name: str) -> Simulation:
+    return simulate(name, seed=list(STUDIES).index(name), title=STUDIES[name])
 
 
 def simulate_combinations(simulation: Simulation, *, seed: int = 0) -> CombinationScreen:

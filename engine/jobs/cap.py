@@ -11,10 +11,10 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from engine import files, settings
-from engine.errors import UserError
-from engine.jobs import store, table
-from engine.jobs.task import Task
+from macau_explorer.engine import files, settings
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.jobs import store, table
+from macau_explorer.engine.jobs.task import Task
 
 # Going a little below the cap spares the next result another search.
 _TRIMMED_SHARE = 0.9

@@ -11,9 +11,9 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from engine.errors import UserError
-from engine.jobs.executors import Pool
-from engine.jobs.task import Arrays, Batch, Progress
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.jobs.pool import Pool
+from macau_explorer.engine.jobs.task import Arrays, Batch, Progress
 
 _ANSWER_SECONDS = 10
 _SECONDS_WITHOUT_WORKERS = 30

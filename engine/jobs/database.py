@@ -12,8 +12,8 @@ from typing import TypeVar
 from diskcache import Cache, JSONDisk
 from filelock import FileLock
 
-from engine import files, settings
-from engine.errors import UserError
+from macau_explorer.engine import files, settings
+from macau_explorer.engine.errors import UserError
 
 _RESERVE_BYTES = 2**20
 # A quota, or no room for its shared memory or its files, is not reported as SQLITE_FULL.

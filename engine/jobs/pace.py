@@ -3,8 +3,8 @@
 import threading
 import time
 
-from engine import settings
-from engine.errors import UserError
+from macau_explorer.engine import settings
+from macau_explorer.engine.errors import UserError
 
 _MOST_HOURS = 48
 _SPELL_SECONDS = 3

@@ -7,7 +7,8 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-_ROOT = Path(__file__).parents[2]
+# The folder that holds the package.
+_ROOT = Path(__file__).parents[3]
 
 
 def import_settings() -> dict[str, str]:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from engine import settings
-from engine.jobs import registry, store, table
-from engine.jobs.effort import SHORT_SECONDS, total_seconds
-from engine.jobs.task import Task
+from macau_explorer.engine import settings
+from macau_explorer.engine.jobs import store, table
+from macau_explorer.engine.jobs.effort import SHORT_SECONDS, total_seconds
+from macau_explorer.engine.jobs.task import Task
 
 _LONGEST_TITLE = 300
 _LONGEST_LINK = 8000
@@ -22,7 +22,7 @@ def submit(task: Task, *, link: str = "", awaited: bool = True) -> None:
     table.add(
         table.Job(
             id=task.id,
-            task=registry.dump(task),
+            task=task.dump(),
             title=task.title()[:_LONGEST_TITLE],
             lane=lane,
             link=link if len(link) <= _LONGEST_LINK else "",

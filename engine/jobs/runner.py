@@ -4,19 +4,21 @@ import functools
 import shutil
 import threading
 from collections import deque
-from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, Future
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from engine.errors import UserError
-from engine.files import explaining_full_disk
-from engine.jobs import store
-from engine.jobs.executors import pool_for
-from engine.jobs.task import Arrays, Progress, Task
+from macau_explorer.engine import settings
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.files import explaining_full_disk
+from macau_explorer.engine.jobs import store
+from macau_explorer.engine.jobs.cluster import cluster_pool
+from macau_explorer.engine.jobs.pool import Pool
+from macau_explorer.engine.jobs.task import Arrays, Progress, Task
 
 _ATTEMPTS = 3
 _CHANCE_OF_REUSE = 0.01
@@ -65,7 +67,7 @@ def _run_batches(task: Task, progress: Progress, pause: Callable[[], bool]) -> l
     progress(sum(done) / len(done))
     if not waiting:
         return paths
-    with pool_for(task) as pool:
+    with _pool_for(task) as pool:
         try:
             # Asked only after a batch, so that jobs which are slow to set up cannot yield to each other for ever.
             pausing = False
@@ -84,6 +86,17 @@ def _run_batches(task: Task, progress: Progress, pause: Callable[[], bool]) -> l
             # Stops the other threads at their next report, after an error or Ctrl-C.
             abandoned.set()
     return paths
+
+
+@contextmanager
+def _pool_for(task: Task) -> Iterator[Pool]:
+    if task.distributable and settings.dask_address():
+        with cluster_pool(settings.dask_address()) as pool:
+            yield pool
+    else:
+        size = 1 if task.serial else settings.workers()
+        with ThreadPoolExecutor(size) as executor:
+            yield Pool(executor, size)
 
 
 class _BatchLost(Exception):

@@ -9,11 +9,11 @@ from zipfile import ZipFile
 
 import numpy as np
 
-from engine import settings
-from engine.arrays import names_in, read_array
-from engine.errors import UserError
-from engine.files import FORMAT_VERSION, check_format, remove, staged
-from engine.jobs.task import Arrays, Task
+from macau_explorer.engine import settings
+from macau_explorer.engine.arrays import names_in, read_array
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.files import FORMAT_VERSION, check_format, remove, staged
+from macau_explorer.engine.jobs.task import Arrays, Task
 
 _LARGE_BYTES = 4 * 2**20
 _BOOKKEEPING = ("format", "seconds")

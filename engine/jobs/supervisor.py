@@ -10,9 +10,9 @@ from contextlib import contextmanager, suppress
 
 from filelock import FileLock, Timeout
 
-from engine import files, settings
-from engine.errors import UserError
-from engine.jobs import cap, database, processes, table
+from macau_explorer.engine import files, settings
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.jobs import cap, database, processes, table
 
 _POLL_SECONDS = 0.1
 _SWEEP_SECONDS = 10
@@ -20,15 +20,15 @@ _RESTART_SECONDS = 1
 
 
 @contextmanager
-def running() -> Iterator[None]:
-    """Keep a supervisor alive for as long as the block lasts."""
+def running(worker_module: str) -> Iterator[None]:
+    """Keep a supervisor alive for as long as the block lasts. Its workers run the named module."""
     # A wrong setting is refused here, where the operator sees it.
     settings.results_bytes()
     ending = threading.Event()
 
     def keep() -> None:
         while not ending.is_set():
-            child = processes.spawn(__name__)
+            child = processes.spawn(__name__, worker_module)
             while not ending.wait(_RESTART_SECONDS) and child.poll() is None:
                 pass
             processes.stop(child)
@@ -42,7 +42,7 @@ def running() -> Iterator[None]:
         keeper.join()
 
 
-def _main() -> None:
+def _main(worker_module: str) -> None:
     # A service manager signals all processes at once, and that is no crash of the jobs.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     released = threading.Event()
@@ -50,10 +50,10 @@ def _main() -> None:
     # Of two servers on one home, the second stands by while the first one's workers serve both.
     while not released.is_set():
         with suppress(Timeout), FileLock(settings.folder("locks") / "supervisor", timeout=0.5):
-            _supervise(released)
+            _supervise(worker_module, released)
 
 
-def _supervise(released: threading.Event) -> None:
+def _supervise(worker_module: str, released: threading.Event) -> None:
     workers: dict[str, subprocess.Popen[bytes]] = {}
     next_start: dict[str, float] = {}
     next_sweep = 0.0
@@ -69,7 +69,7 @@ def _supervise(released: threading.Event) -> None:
                         _recover(job)
                 for lane in {"quick", *table.busy_lanes()} - set(workers):
                     if time.monotonic() >= next_start.get(lane, 0):
-                        workers[lane] = processes.spawn("engine.jobs.worker", lane)
+                        workers[lane] = processes.spawn(worker_module, lane)
                         next_start[lane] = time.monotonic() + _RESTART_SECONDS
                 if time.monotonic() > next_sweep:
                     next_sweep = time.monotonic() + _SWEEP_SECONDS
@@ -94,4 +94,4 @@ def _recover(job: table.Job) -> None:
 
 
 if __name__ == "__main__":
-    _main()
+    _main(sys.argv[1])

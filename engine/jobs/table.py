@@ -9,8 +9,8 @@ from typing import Any, Concatenate, Literal, NamedTuple, ParamSpec, TypeVar
 
 from diskcache import Cache
 
-from engine.errors import UserError
-from engine.jobs import database
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.jobs import database
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 LONGEST_QUEUE = 200

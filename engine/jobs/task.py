@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from engine.jobs.effort import Effort, Lane, lane_for
+from macau_explorer.engine.jobs.effort import Effort, Lane, lane_for
 
 Arrays = Mapping[str, np.ndarray]
 Progress = Callable[[float], None]
@@ -65,6 +65,10 @@ class Task(BaseModel):
     def batch_identity(self) -> dict[str, Any]:
         """If it differs from `identity`, batches are kept for other tasks that share it."""
         return self.identity()
+
+    def dump(self) -> dict[str, Any]:
+        """As JSON, with its kind."""
+        return {"kind": type(self).__name__, "fields": self.model_dump(mode="json")}
 
     def needs(self) -> list[str]:
         """The ids of all that must stay stored while it is computed, and until it is read."""

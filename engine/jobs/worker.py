@@ -2,14 +2,18 @@
 
 import logging
 import os
-import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
-from engine.errors import UserError
-from engine.jobs import processes, registry, runner, table
-from engine.jobs.pace import Pace
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.jobs import processes, runner, table
+from macau_explorer.engine.jobs.pace import Pace
+from macau_explorer.engine.jobs.task import Task
+
+Parse = Callable[[dict[str, Any]], Task]
 
 _POLL_SECONDS = 0.05
 _REPORT_SECONDS = 0.2
@@ -28,8 +32,8 @@ class _Cancelled(Exception):
 class Turn:
     """One job's time on this worker, until it ends or makes way for another."""
 
-    def __init__(self, job: table.Job) -> None:
-        self._job = job
+    def __init__(self, job: table.Job, parse: Parse) -> None:
+        self._job, self._parse = job, parse
         self._began = time.monotonic()
         self._share = job.progress
         self._pace = Pace()
@@ -51,7 +55,7 @@ class Turn:
 
     def _compute(self) -> dict[str, str]:
         try:
-            runner.run(registry.parse(self._job.task), progress=self._advance, pause=self._others_wait)
+            runner.run(self._parse(self._job.task), progress=self._advance, pause=self._others_wait)
         except (runner.Paused, _Cancelled):
             return {"state": "queued"}
         except UserError as error:
@@ -88,10 +92,11 @@ class Turn:
             os._exit(0)
 
 
-def serve(lane: str) -> None:
+def serve(lane: str, *, parse: Parse, warm_up: Callable[[], None]) -> None:
+    """`parse` makes a task of a job's JSON, and `warm_up` loads the kernels."""
     processes.when_released(lambda: os._exit(0))
     if lane == "quick":
-        _load_kernels()
+        _load_kernels(warm_up)
     else:
         os.nice(_NICENESS[lane])
     last_busy = time.monotonic()
@@ -100,21 +105,15 @@ def serve(lane: str) -> None:
         with suppress(UserError):
             job = table.claim(lane, os.getpid())
         if job:
-            Turn(job).take()
+            Turn(job, parse).take()
             last_busy = time.monotonic()
         else:
             time.sleep(_POLL_SECONDS)
 
 
-def _load_kernels() -> None:
-    from engine.analysis.interactions import warm_up
-
+def _load_kernels(warm_up: Callable[[], None]) -> None:
     try:
         warm_up()
     except Exception:
         # The first fit meets the same fault, and shows it on its page.
         _log.exception("The kernels did not load")
-
-
-if __name__ == "__main__":
-    serve(sys.argv[1])

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.macau.columns import families
-from engine.macau.conjugate import ConjugateLink
-from engine.macau.layout import is_sparse, lane_array
-from engine.macau.links import CoordinateLink, Link
-from engine.macau.noise import new_streams
-from engine.macau.observations import arrange
-from engine.macau.problem import Features, Problem
-from engine.macau.spectral import SpectralLink
-from engine.macau.state import Latents, new_latents, new_scratch
-from engine.macau.sweep import Fit, Side, run_sweeps
+from macau_explorer.engine.macau.columns import families
+from macau_explorer.engine.macau.conjugate import ConjugateLink
+from macau_explorer.engine.macau.layout import is_sparse, lane_array
+from macau_explorer.engine.macau.links import CoordinateLink, Link
+from macau_explorer.engine.macau.noise import new_streams
+from macau_explorer.engine.macau.observations import arrange
+from macau_explorer.engine.macau.problem import Features, Problem
+from macau_explorer.engine.macau.spectral import SpectralLink
+from macau_explorer.engine.macau.state import Latents, new_latents, new_scratch
+from macau_explorer.engine.macau.sweep import Fit, Side, run_sweeps
 
 # A side with more features than this is wide.
 _WIDE = 500

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 
 from threadpoolctl import ThreadpoolController
 
-from engine.macau.batch import Batch
-from engine.macau.problem import Problem
-from engine.macau.summaries import Summary
+from macau_explorer.engine.macau.batch import Batch
+from macau_explorer.engine.macau.problem import Problem
+from macau_explorer.engine.macau.summaries import Summary
 
 _PROGRESS_REPORTS = 40
 _libraries = functools.cache(ThreadpoolController)

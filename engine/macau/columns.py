@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from engine.macau.compilation import kernel
-from engine.macau.layout import BLOCK, as_lanes, blocked_array, lane_array
-from engine.macau.noise import draw_gamma, fill_normal
-from engine.macau.packs import fill, fill_block, load, load_block, sqrt, store
-from engine.macau.problem import LANES, Features
-from engine.macau.state import Latents, Scratch
+from macau_explorer.engine.macau.compilation import kernel
+from macau_explorer.engine.macau.layout import BLOCK, as_lanes, blocked_array, lane_array
+from macau_explorer.engine.macau.noise import draw_gamma, fill_normal
+from macau_explorer.engine.macau.packs import fill, fill_block, load, load_block, sqrt, store
+from macau_explorer.engine.macau.problem import LANES, Features
+from macau_explorer.engine.macau.state import Latents, Scratch
 
 FIRST_SHRINKAGE = 5
 # The shape and the rate of the shrinkage's gamma prior.

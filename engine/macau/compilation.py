@@ -9,8 +9,8 @@ from typing import Any
 
 import numba
 
-from engine import settings
-from engine.macau.cache import CheckedCache
+from macau_explorer.engine import settings
+from macau_explorer.engine.macau.cache import CheckedCache
 
 # Kernels allocate nothing, so they do without reference counts, which are atomic and slow.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}

@@ -9,12 +9,19 @@ from collections.abc import Callable
 
 import numpy as np
 
-from engine.macau.columns import FIRST_SHRINKAGE, SHRINKAGE_PRIOR
-from engine.macau.layout import BLOCK, blocked_array, gather, multiply, scatter, single_precision
-from engine.macau.links import ExplicitLink, no_columns
-from engine.macau.noise import blocked_normal
-from engine.macau.problem import LANES, Features
-from engine.macau.state import Latents
+from macau_explorer.engine.macau.columns import FIRST_SHRINKAGE, SHRINKAGE_PRIOR
+from macau_explorer.engine.macau.layout import (
+    BLOCK,
+    blocked_array,
+    gather,
+    multiply,
+    scatter,
+    single_precision,
+)
+from macau_explorer.engine.macau.links import ExplicitLink, no_columns
+from macau_explorer.engine.macau.noise import blocked_normal
+from macau_explorer.engine.macau.problem import LANES, Features
+from macau_explorer.engine.macau.state import Latents
 
 _TOLERANCE = 1e-4
 _MOST_ITERATIONS = 2000

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from engine.macau.compilation import kernel
-from engine.macau.layout import BLOCK
-from engine.macau.packs import fill_square, load_block, load_square, outer, store, transpose
+from macau_explorer.engine.macau.compilation import kernel
+from macau_explorer.engine.macau.layout import BLOCK
+from macau_explorer.engine.macau.packs import fill_square, load_block, load_square, outer, store, transpose
 
 
 @kernel

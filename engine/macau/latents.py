@@ -7,13 +7,24 @@ the block's own Gram matrix corrects them as its coordinates move, so the draws 
 
 import numpy as np
 
-from engine.macau.compilation import kernel
-from engine.macau.gram import add_products
-from engine.macau.layout import BLOCK, TILE
-from engine.macau.noise import fill_normal
-from engine.macau.observations import Observations
-from engine.macau.packs import Pack, dot, fill, filler, load, load_block, load_square, outer, store, unrolled
-from engine.macau.state import Latents, Scratch
+from macau_explorer.engine.macau.compilation import kernel
+from macau_explorer.engine.macau.gram import add_products
+from macau_explorer.engine.macau.layout import BLOCK, TILE
+from macau_explorer.engine.macau.noise import fill_normal
+from macau_explorer.engine.macau.observations import Observations
+from macau_explorer.engine.macau.packs import (
+    Pack,
+    dot,
+    fill,
+    filler,
+    load,
+    load_block,
+    load_square,
+    outer,
+    store,
+    unrolled,
+)
+from macau_explorer.engine.macau.state import Latents, Scratch
 
 _fill_tile = filler(TILE, BLOCK)
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from engine.macau.problem import LANES
+from macau_explorer.engine.macau.problem import LANES
 
 # A square of BLOCK x BLOCK sums and its operands just fill AVX-512's 32 registers.
 BLOCK = 5

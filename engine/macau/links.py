@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from engine.macau.columns import Columns, new_columns
-from engine.macau.layout import multiply
-from engine.macau.problem import Features
-from engine.macau.state import Latents
+from macau_explorer.engine.macau.columns import Columns, new_columns
+from macau_explorer.engine.macau.layout import multiply
+from macau_explorer.engine.macau.problem import Features
+from macau_explorer.engine.macau.state import Latents
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from engine.macau.compilation import kernel
-from engine.macau.layout import BLOCK, blocked_array, lane_array
-from engine.macau.packs import Pack, all_positive, fill, loader, store, unrolled
-from engine.macau.problem import LANES
-from engine.macau.vector import Vector
+from macau_explorer.engine.macau.compilation import kernel
+from macau_explorer.engine.macau.layout import BLOCK, blocked_array, lane_array
+from macau_explorer.engine.macau.packs import Pack, all_positive, fill, loader, store, unrolled
+from macau_explorer.engine.macau.problem import LANES
+from macau_explorer.engine.macau.vector import Vector
 
 _WORDS = 4
 # Bit patterns of float32.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.macau.layout import TILE
+from macau_explorer.engine.macau.layout import TILE
 
 # The time that a deviation takes, in units of one entry of a base.
 _DEVIATION_COST = 9

@@ -16,9 +16,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from engine.macau.layout import BLOCK
-from engine.macau.problem import LANES
-from engine.macau.vector import FLOATS, Vector
+from macau_explorer.engine.macau.layout import BLOCK
+from macau_explorer.engine.macau.problem import LANES
+from macau_explorer.engine.macau.vector import FLOATS, Vector
 
 # How kernels annotate a pack, whose type exists only inside numba.
 Pack = Any

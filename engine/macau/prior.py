@@ -6,12 +6,12 @@ Only its diagonal is kept, as in Macau's coordinate-wise sampler. Matrices are b
 
 import numpy as np
 
-from engine.macau.compilation import kernel
-from engine.macau.gram import add_products
-from engine.macau.layout import BLOCK
-from engine.macau.noise import draw_gamma, fill_normal
-from engine.macau.packs import at_least, dot, fill_block, load, load_block, sqrt, store
-from engine.macau.state import Latents, Scratch
+from macau_explorer.engine.macau.compilation import kernel
+from macau_explorer.engine.macau.gram import add_products
+from macau_explorer.engine.macau.layout import BLOCK
+from macau_explorer.engine.macau.noise import draw_gamma, fill_normal
+from macau_explorer.engine.macau.packs import at_least, dot, fill_block, load, load_block, sqrt, store
+from macau_explorer.engine.macau.state import Latents, Scratch
 
 # How many entities the prior mean of zero is worth.
 _KAPPA = 2

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from engine.macau.compilation import kernel
-from engine.macau.packs import Pack, fill_block, load, load_block, store, unrolled
+from macau_explorer.engine.macau.compilation import kernel
+from macau_explorer.engine.macau.packs import Pack, fill_block, load, load_block, store, unrolled
 
 # Rows of the right-hand array that stay in the first-level cache together.
 _STRIP = 16

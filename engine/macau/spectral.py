@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from engine.macau.columns import FIRST_SHRINKAGE, SHRINKAGE_PRIOR
-from engine.macau.layout import (
+from macau_explorer.engine.macau.columns import FIRST_SHRINKAGE, SHRINKAGE_PRIOR
+from macau_explorer.engine.macau.layout import (
     blocked_array,
     by_lane,
     from_lanes,
@@ -21,10 +21,10 @@ from engine.macau.layout import (
     scatter,
     single_precision,
 )
-from engine.macau.links import Link, Projection, no_columns
-from engine.macau.noise import blocked_normal
-from engine.macau.problem import LANES, Features
-from engine.macau.state import Latents
+from macau_explorer.engine.macau.links import Link, Projection, no_columns
+from macau_explorer.engine.macau.noise import blocked_normal
+from macau_explorer.engine.macau.problem import LANES, Features
+from macau_explorer.engine.macau.state import Latents
 
 # Eigenvalues under this share of the largest are rounding errors.
 _NEGLIGIBLE = 1e-9

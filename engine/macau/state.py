@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.macau.layout import BLOCK, TILE, block_count, blocked_array, lane_array
-from engine.macau.observations import Observations
+from macau_explorer.engine.macau.layout import BLOCK, TILE, block_count, blocked_array, lane_array
+from macau_explorer.engine.macau.observations import Observations
 
 _FIRST_PRECISION = 10
 

@@ -6,11 +6,11 @@ from typing import Protocol
 
 import numpy as np
 
-from engine.macau.batch import Batch
-from engine.macau.layout import BLOCK, by_lane, gather, lane_array, single_precision
-from engine.macau.problem import LANES, Features
-from engine.macau.products import update_moments
-from engine.macau.undrawn import UndrawnVariance
+from macau_explorer.engine.macau.batch import Batch
+from macau_explorer.engine.macau.layout import BLOCK, by_lane, gather, lane_array, single_precision
+from macau_explorer.engine.macau.problem import LANES, Features
+from macau_explorer.engine.macau.products import update_moments
+from macau_explorer.engine.macau.undrawn import UndrawnVariance
 
 _DRUGS, _LINES = 0, 1
 _PREDICTION_SWEEPS = 150

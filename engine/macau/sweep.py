@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.macau.columns import Columns, draw_link
-from engine.macau.compilation import kernel
-from engine.macau.latents import draw_latents
-from engine.macau.noise import draw_gamma
-from engine.macau.observations import Observations
-from engine.macau.packs import at_least, load, store
-from engine.macau.prior import draw_independent_prior, draw_prior
-from engine.macau.state import Latents, Scratch
+from macau_explorer.engine.macau.columns import Columns, draw_link
+from macau_explorer.engine.macau.compilation import kernel
+from macau_explorer.engine.macau.latents import draw_latents
+from macau_explorer.engine.macau.noise import draw_gamma
+from macau_explorer.engine.macau.observations import Observations
+from macau_explorer.engine.macau.packs import at_least, load, store
+from macau_explorer.engine.macau.prior import draw_independent_prior, draw_prior
+from macau_explorer.engine.macau.state import Latents, Scratch
 
 # The noise never falls under this share of the response's variance.
 _NOISE_FLOOR = 1 / 11

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.macau.links import Projection
+from macau_explorer.engine.macau.links import Projection
 
 
 class UndrawnVariance:

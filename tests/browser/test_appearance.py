@@ -4,7 +4,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from pages import PAGES
+from macau_explorer.pages import PAGES
 
 OPTIONS = {
     "search": "q=mek",

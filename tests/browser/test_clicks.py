@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from engine.data import samples
+from macau_explorer.engine.library import formats
 from tests.browser.screen import check_against_link
 from tests.servers import free_port, running_server
 
@@ -99,8 +99,8 @@ def test_the_old_view_is_hidden_while_the_server_is_down_and_the_new_one_follows
 
 def test_a_link_keeps_its_samples_when_others_are_scored(open_tab, demo, home, tmp_path):
     def score(name):
-        folder = home / samples.FOLDER / name
-        samples.write(demo.dataset.pathways.head(3), folder, scaled_against="", provenance={})
+        folder = home / "samples" / name
+        formats.write_samples(demo.dataset.pathways.head(3), folder, scaled_against="", provenance={})
 
     score("patients")
     with running_server(home, mirror=tmp_path) as server:

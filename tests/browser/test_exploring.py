@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from components.links import link
-from engine.data.simulation import simulate
+from macau_explorer.components.links import link
+from macau_explorer.engine.data.simulation import simulate
 from tests.computing import stored
 
 SVG = "{http://www.w3.org/2000/svg}"

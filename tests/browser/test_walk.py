@@ -9,7 +9,7 @@ import random
 import pytest
 from playwright.sync_api import TimeoutError as NoSuchElement
 
-from pages import PAGES
+from macau_explorer.pages import PAGES
 from tests.browser.screen import check_against_link
 
 STEPS, SEED, DATASET = os.environ.get("MACAU_WALK", "6 0 demo").split()

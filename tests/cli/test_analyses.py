@@ -7,8 +7,8 @@ import subprocess
 import pandas as pd
 import pytest
 
-from engine.data import samples
-from pages.exports import export
+from macau_explorer.engine.library import formats
+from macau_explorer.pages.exports import export
 from tests.computing import computed, fitted
 from tests.servers import APP
 
@@ -101,7 +101,7 @@ def test_a_manifest_is_recomputed_in_an_empty_home(bundle, command, tmp_path, mo
 def test_a_manifest_refuses_other_samples_of_the_same_name(bundle, command, demo, home):
     def score(scores):
         shutil.rmtree(home / "samples/patients", ignore_errors=True)
-        samples.write(scores, home / "samples/patients", scaled_against="", provenance={})
+        formats.write_samples(scores, home / "samples/patients", scaled_against="", provenance={})
 
     score(demo.dataset.pathways.head(4))
     manifest, _ = bundle("stratify?targets=AKT1&targets=MTOR&samples=patients&chains=16&sweeps=60", "ranking")

@@ -8,9 +8,11 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from cli import commands
-from engine.data import catalogue, exporting, library, storage
-from engine.errors import UserError
+from macau_explorer.cli import commands
+from macau_explorer.engine import library
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.importing import exporting
+from macau_explorer.engine.library import formats
 from tests.lab import CLEAN, LINES, LISTS, PATHWAYS, WIDE, Lab, weights_of
 
 
@@ -68,12 +70,12 @@ def test_import_list_and_delete(lab):
         "--match-line",
         "SKIN-000=",
     )
-    assert catalogue.load("ours").title == "Our screen"
+    assert library.DATASETS.load("ours").title == "Our screen"
     assert "12 drugs on 33 lines" in run("datasets").stdout.splitlines()[-1]
     assert run("delete", "ours", typed="n\n").exit_code == 1
-    assert catalogue.is_stored("ours")
+    assert library.DATASETS.is_stored("ours")
     run("delete", "ours", typed="y\n")
-    assert not catalogue.is_stored("ours")
+    assert not library.DATASETS.is_stored("ours")
 
 
 def test_a_missing_file_is_named(lab):
@@ -83,7 +85,7 @@ def test_a_missing_file_is_named(lab):
 
 def test_the_examples_import_offline(lab, demo):
     run("import", "screen", *example(lab, "response", "targets", "pathways", "lines"))
-    data = catalogue.load("screen")
+    data = library.DATASETS.load("screen")
     assert data.simulated
     np.testing.assert_allclose(data.response[demo.dataset.response.columns], demo.dataset.response, rtol=1e-3)
     run("import", "pairs", *example(lab, "combinations", "targets", "lines"))
@@ -94,8 +96,8 @@ def test_the_examples_import_offline(lab, demo):
 
 def test_gdsc_exported_and_imported_gives_the_same_weights(lab, gdsc, monkeypatch):
     copy = copy_of("gdsc", lab, monkeypatch)
-    assert catalogue.load(copy).tissues == gdsc.tissues
-    assert catalogue.load(copy).drugs["compound"].to_dict() == gdsc.drugs["compound"].to_dict()
+    assert library.DATASETS.load(copy).tissues == gdsc.tissues
+    assert library.DATASETS.load(copy).drugs["compound"].to_dict() == gdsc.drugs["compound"].to_dict()
     for tissue, features in (("liver", "pathways"), ("all", "pathways"), ("skin", "mutations")):
         ours, theirs = (weights_of(name, tissue, line_features=features) for name in (copy, "gdsc"))
         pd.testing.assert_frame_equal(ours, theirs, check_exact=True, check_like=True)
@@ -120,7 +122,7 @@ def test_awkward_names_stay_text_through_an_export(lab, monkeypatch):
         files | {"drug:binding": files["response"].iloc[:, :3]}, measure="aac", name="ours"
     ).data
     assert {"=1+1", "NA", "<a href=x>; NA"} <= set(original.response.index)
-    assert catalogue.load(copy_of("ours", lab, monkeypatch)).fingerprint == original.fingerprint
+    assert library.DATASETS.load(copy_of("ours", lab, monkeypatch)).fingerprint == original.fingerprint
     written = [
         cell
         for path in (lab.folder / "exported").glob("*.csv")
@@ -134,7 +136,7 @@ def test_awkward_names_stay_text_through_an_export(lab, monkeypatch):
 def test_a_combination_screen_survives_an_export(lab, monkeypatch):
     run("import", "pairs", *example(lab, "combinations", "targets", "lines", "pathways"))
     copy, original = (
-        storage.read_combinations(library.COMBINATIONS.root / name)
+        formats.read_combinations(library.COMBINATIONS.root / name)
         for name in (copy_of("pairs", lab, monkeypatch), "pairs")
     )
     for part in ("scores", "targets", "lines", "pathways"):

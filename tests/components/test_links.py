@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from components.links import link, parse_view
-from engine.errors import UserError
-from engine.tables import to_csv
-from pages.stratify import StratifyView
+from macau_explorer.components.links import link, parse_view
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.tables import to_csv
+from macau_explorer.pages.stratify import StratifyView
 
 text = st.text(st.characters(codec="utf-8"), min_size=1, max_size=12)
 names = st.lists(text, max_size=3, unique=True).map(tuple)

@@ -1,6 +1,6 @@
 import pytest
 
-from engine.jobs import runner
+from macau_explorer.engine.jobs import runner
 from tests.deployment.runs import RUN
 
 

@@ -1,8 +1,8 @@
 """A permutation run that is long enough to interrupt, and ways to watch it."""
 
-from engine.analysis.significance import PermutationTask
-from engine.analysis.spec import FitSpec
-from engine.jobs import store, table
+from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.jobs import store, table
+from macau_explorer.engine.trust.significance import PermutationTask
 from tests.servers import wait_until
 
 BATCHES = 64

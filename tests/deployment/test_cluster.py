@@ -10,10 +10,10 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
-from engine.analysis.validation.tasks import ValidationTask
-from engine.data.simulation import simulate
-from engine.errors import UserError
-from engine.jobs import cluster, processes, runner, store
+from macau_explorer.engine.data.simulation import simulate
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.jobs import cluster, processes, runner, store
+from macau_explorer.engine.trust.validation.tasks import ValidationTask
 from tests.computing import stored
 from tests.deployment.runs import BATCHES, RUN, SPEC, saved
 from tests.servers import free_port, wait_until

@@ -13,9 +13,9 @@ import psutil
 import pytest
 import requests
 
-from engine.analysis.interactions import FitTask
-from engine.analysis.validation.tasks import ValidationTask
-from engine.jobs import runner, store, table
+from macau_explorer.engine.fitting.fit import FitTask
+from macau_explorer.engine.jobs import runner, store, table
+from macau_explorer.engine.trust.validation.tasks import ValidationTask
 from tests.deployment.runs import BATCHES, RUN, SPEC, ended, saved
 from tests.servers import APP, confined, running_server, still_running, wait_until
 from tests.visitors import Visitor

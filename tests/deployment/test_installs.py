@@ -12,9 +12,9 @@ import pytest
 import requests
 from numba.core.caching import UserProvidedCacheLocator
 
-from engine.data import downloads
-from engine.macau import compilation
-from pages import PAGES
+from macau_explorer.engine.data import downloads
+from macau_explorer.engine.macau import compilation
+from macau_explorer.pages import PAGES
 from tests.servers import confined, free_port, running_command, still_running, wait_until
 from tests.visitors import Visitor, faults
 
@@ -37,7 +37,7 @@ def outside_the_checkout():
 
 def share_kernels(venv, home):
     """Put the compiled kernels where an installed copy looks for them, which depends on its folder."""
-    [installed] = venv.glob("lib/*/site-packages/engine/macau/compilation.py")
+    [installed] = venv.glob("lib/*/site-packages/macau_explorer/engine/macau/compilation.py")
     ours, theirs = map(UserProvidedCacheLocator.get_suitable_cache_subpath, (compilation.__file__, installed))
     cache = compilation.cache_folder()
     for folder in (home, home / "kernels"):
@@ -59,7 +59,9 @@ def copy_build_context(destination):
     destination.mkdir(exist_ok=True)
     for name in re.findall(r"^!(.+)$", (ROOT / ".dockerignore").read_text(), re.MULTILINE):
         if (ROOT / name).is_dir():
-            shutil.copytree(ROOT / name, destination / name, ignore=shutil.ignore_patterns("__pycache__"))
+            shutil.copytree(
+                ROOT / name, destination / name, symlinks=True, ignore=shutil.ignore_patterns("__pycache__")
+            )
         else:
             shutil.copy(ROOT / name, destination)
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from engine.data import library
-from engine.errors import UserError
+from macau_explorer.engine import library
+from macau_explorer.engine.errors import UserError
 from tests.lab import WIDE, Lab
 
 ROOT = Path(__file__).parents[2]

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from engine.data import catalogue, combinations, samples, storage
-from engine.data.dataset import fingerprint_of
-from engine.errors import UserError
-from engine.files import FORMAT_VERSION
-from engine.jobs import registry
+from macau_explorer.engine import library
+from macau_explorer.engine.data.dataset import fingerprint_of
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.files import FORMAT_VERSION
+from macau_explorer.engine.library import formats
+from macau_explorer.engine.tasks import parse_task
 from tests.fixtures.make_home import describe, tables_of
 
 HOMES = sorted((Path(__file__).parents[1] / "fixtures").glob("format-*"))
@@ -31,7 +32,7 @@ def test_this_releases_format_has_a_stored_home():
 def test_the_home_of_every_release_opens_whole(stored, home, monkeypatch):
     shutil.copytree(stored, home)
     recorded = json.loads((home / "recorded.json").read_text())
-    tasks = [registry.parse(task) for task in recorded["tasks"]]
+    tasks = [parse_task(task) for task in recorded["tasks"]]
     # A method that has changed since is computed again by design, and its old result is still readable.
     for task, version in zip(tasks, recorded["versions"], strict=True):
         monkeypatch.setattr(type(task), "version", version)
@@ -41,9 +42,9 @@ def test_the_home_of_every_release_opens_whole(stored, home, monkeypatch):
 @pytest.mark.parametrize(
     ("folder", "load"),
     [
-        ("datasets/tiny", lambda: catalogue.load("tiny")),
-        ("combinations/pairs", lambda: combinations.load("pairs", catalogue.load("tiny"))),
-        ("samples/patients", lambda: samples.load("patients")),
+        ("datasets/tiny", lambda: library.DATASETS.load("tiny")),
+        ("combinations/pairs", lambda: library.screen_beside("pairs", library.DATASETS.load("tiny"))),
+        ("samples/patients", lambda: library.SAMPLES.load("patients")),
     ],
 )
 def test_a_newer_format_is_refused_by_name(stored_home, folder, load):
@@ -60,7 +61,7 @@ def test_a_damaged_file_of_an_imported_screen_is_named_and_nothing_is_deleted(st
         sound = path.read_bytes()
         path.write_bytes(sound[: len(sound) // 2])
         with pytest.raises(UserError, match=f"{path.name} of the data set “tiny” is missing or damaged"):
-            tables_of(storage.read_dataset(folder))
+            tables_of(formats.read_dataset(folder))
         path.write_bytes(sound)
     assert sorted(folder.iterdir()) == paths
 
@@ -71,4 +72,4 @@ def test_a_damaged_gdsc_is_rebuilt_from_the_downloads(gdsc, gdsc_home, home, nam
     shutil.copytree(gdsc_home / "downloads", home / "downloads")
     monkeypatch.setenv("MACAU_MIRROR", str(tmp_path / "no-mirror"))
     os.truncate(home / "datasets" / "gdsc" / name, 100)
-    assert fingerprint_of(tables_of(storage.read_dataset(home / "datasets" / "gdsc"))) == expected
+    assert fingerprint_of(tables_of(formats.read_dataset(home / "datasets" / "gdsc"))) == expected

@@ -16,13 +16,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from cli import commands
-from engine.analysis.predictions import PredictionTask, Predictor
-from engine.analysis.spec import FitSpec
-from engine.analysis.stratification import StratifySpec
-from engine.data import catalogue
-from engine.data.importing.options import Options
-from engine.jobs import registry, runner
+from macau_explorer.cli import commands
+from macau_explorer.engine import library
+from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.importing.options import Options
+from macau_explorer.engine.jobs import runner
+from macau_explorer.engine.prediction.predictor import PredictionTask, Predictor
+from macau_explorer.engine.synergy.stratification import StratifySpec
+from macau_explorer.engine.tasks import parse_task
 
 RECORDED = Path(__file__).with_name("recorded")
 # Ids hash a screen's bytes, and the demo's last digits depend on the processor. So they use a stored screen.
@@ -78,15 +79,17 @@ _PREDICTIONS = {
     "predict-line": lambda predictor: predictor.for_line(predictor.lines[0]),
     "predict-unmeasured": lambda predictor: predictor.unmeasured().sort_index().head(100),
     "predict-drug": lambda predictor: predictor.for_new_drug(["BRAF"]),
-    "predict-samples": lambda predictor: predictor.for_samples(catalogue.load("demo").pathways.head(2)),
+    "predict-samples": lambda predictor: predictor.for_samples(
+        library.DATASETS.load("demo").pathways.head(2)
+    ),
 }
 TABLES = [*COMMANDS, *_PREDICTIONS]
 
 
 def task(name):
-    shutil.copytree(_SCREEN, catalogue.root() / "tiny", dirs_exist_ok=True)
+    shutil.copytree(_SCREEN, library.DATASETS.root / "tiny", dirs_exist_ok=True)
     kind, fields = REQUESTS[name]
-    return registry.parse({"kind": kind, "fields": fields})
+    return parse_task({"kind": kind, "fields": fields})
 
 
 def ids():

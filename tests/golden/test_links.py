@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from components.page import Panel
-from pages.router import resolve
+from macau_explorer.components.page import Panel
+from macau_explorer.pages.router import resolve
 from tests.computing import computed
 
 RECORDED = Path(__file__).with_name("recorded") / "links.json"

@@ -37,7 +37,7 @@ def test_numbers_are_as_released(name, tmp_path):
 
 
 def test_a_slightly_changed_method_is_noticed(tmp_path, monkeypatch):
-    monkeypatch.setattr("engine.analysis.spec._BURN_IN_SHARE", 0.41)
+    monkeypatch.setattr("macau_explorer.engine.fitting.spec._BURN_IN_SHARE", 0.41)
     observe.write_table("test-lines", tmp_path / "table.csv")
     changed = moved(read(tmp_path / "table.csv"), read(observe.RECORDED / "test-lines.csv"))
     assert {"weight", "p"} <= set(changed)

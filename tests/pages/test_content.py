@@ -14,17 +14,17 @@ import plotly.graph_objects as go
 import pytest
 from plotly.io.json import to_json_plotly
 
-from components.figures.scatter import Plot, scatter
-from components.grid import ROWS_SHOWN
-from components.page import Panel
-from engine.analysis.literature import LiteratureTask
-from engine.analysis.validation.tasks import ValidationTask
-from engine.data import samples
-from engine.data.simulation import simulate
-from engine.errors import UserError
-from engine.jobs import runner, store
-from pages.exports import export
-from pages.router import draw, resolve
+from macau_explorer.components.figures.scatter import Plot, scatter
+from macau_explorer.components.grid import ROWS_SHOWN
+from macau_explorer.components.page import Panel
+from macau_explorer.engine.data.simulation import simulate
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.jobs import runner, store
+from macau_explorer.engine.library import formats
+from macau_explorer.engine.trust.literature import LiteratureTask
+from macau_explorer.engine.trust.validation.tasks import ValidationTask
+from macau_explorer.pages.exports import export
+from macau_explorer.pages.router import draw, resolve
 from tests.computing import computed, stored
 
 QUICK = "chains=16&sweeps=100"
@@ -140,9 +140,9 @@ def test_literature_warns_before_it_sends_and_then_shows_the_counts():
 
 def test_scored_samples_are_ranked_and_predicted_with_their_reference(demo, shared_home):
     scores = demo.dataset.pathways.head(4).set_axis(["P1", "P2", "P3", "P4"])
-    samples.write(
+    formats.write_samples(
         scores,
-        shared_home / samples.FOLDER / "patients",
+        shared_home / "samples" / "patients",
         scaled_against="Scaled against these 4.",
         provenance={},
     )
@@ -229,8 +229,8 @@ def test_a_link_starts_only_short_work():
 
 
 def test_a_long_table_of_predictions_starts_as_its_csv_does(demo, shared_home):
-    folder = shared_home / samples.FOLDER / "many"
-    samples.write(demo.dataset.pathways, folder, scaled_against="", provenance={})
+    folder = shared_home / "samples" / "many"
+    formats.write_samples(demo.dataset.pathways, folder, scaled_against="", provenance={})
     for address in ("predictions?subject=samples&samples=many", "predictions?subject=unmeasured&tissue=all"):
         panel, written = panels(address)["predictions"], csv(address, "predictions")
         assert len(panel.table) == ROWS_SHOWN < panel.rows == len(written)

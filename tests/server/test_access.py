@@ -7,8 +7,8 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from app import create_app
-from server import access, connections, credentials, serving, sessions
+from macau_explorer.app import create_app
+from macau_explorer.server import access, connections, credentials, serving, sessions
 
 PASSWORD = "pässword 1"
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import pytest
 import requests
 
-from server import peers
+from macau_explorer.server import peers
 from tests.servers import running_server
 
 OTHER_UID = 54321

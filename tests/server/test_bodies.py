@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import pytest
 from waitress.adjustments import Adjustments
 
-from engine import files
-from server import bodies
+from macau_explorer.engine import files
+from macau_explorer.server import bodies
 
 PIECE, PIECES = b"x" * 2**16, 32
 

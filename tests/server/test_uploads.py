@@ -5,13 +5,14 @@ import zipfile
 import pytest
 from flask import Flask
 
-from engine.data import catalogue, library, uploads
-from engine.data.importing import limits
-from engine.data.importing.options import Options
-from engine.data.importing.task import ImportTask
-from engine.errors import UserError
-from engine.jobs import registry, runner
-from server import add_routes
+from macau_explorer.engine import library
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.importing import limits, uploads
+from macau_explorer.engine.importing.options import Options
+from macau_explorer.engine.importing.task import ImportTask
+from macau_explorer.engine.jobs import runner
+from macau_explorer.engine.tasks import parse_task
+from macau_explorer.server import add_routes
 from tests.lab import CLEAN, text_of
 
 UPLOAD = "a" * 24
@@ -31,7 +32,7 @@ def send(client, role, text, *, name="table.csv", upload=UPLOAD):
 
 def read(**options):
     task = ImportTask(upload=UPLOAD, files=uploads.files(UPLOAD), options=Options(**options))
-    runner.run(registry.parse(registry.dump(task)))
+    runner.run(parse_task(task.dump()))
     return task
 
 
@@ -49,7 +50,7 @@ def test_from_upload_to_export_and_deletion(client, home):
     assert library.DATASETS.names() == []
     assert "already" in confirm(client, task, "demo").text
     assert confirm(client, task, "ours").status_code == 204
-    assert catalogue.load("ours").response.shape == (12, 34)
+    assert library.DATASETS.load("ours").response.shape == (12, 34)
     assert [*(home / "uploads").iterdir(), *(home / "results").iterdir()] == []
     with client.get("/macau/library/ours.zip") as sent, zipfile.ZipFile(io.BytesIO(sent.data)) as archive:
         assert "response.csv" in archive.namelist()
@@ -82,7 +83,7 @@ def test_ids_and_roles_are_never_paths(client):
     assert client.delete("/macau/uploads/..").status_code == 400
     fields = {"upload": UPLOAD, "files": {"response": {"id": "../about.json", "name": "x", "size": 1}}}
     with pytest.raises(UserError, match="pattern"):
-        registry.parse({"kind": "ImportTask", "fields": fields})
+        parse_task({"kind": "ImportTask", "fields": fields})
 
 
 def test_abandoned_uploads_are_swept(client, home):

@@ -5,14 +5,14 @@ import shutil
 import numpy as np
 import pytest
 
-from engine.analysis.interactions import FitTask
-from engine.analysis.literature import LiteratureTask
-from engine.analysis.predictions import PredictionTask
-from engine.analysis.significance import PermutationTask
-from engine.analysis.spec import FitSpec
-from engine.analysis.validation.tasks import BaselineTask, ValidationTask
-from engine.data.simulation import simulate
-from engine.jobs import runner, store
+from macau_explorer.engine.data.simulation import simulate
+from macau_explorer.engine.fitting.fit import FitTask
+from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.jobs import runner, store
+from macau_explorer.engine.prediction.predictor import PredictionTask
+from macau_explorer.engine.trust.literature import LiteratureTask
+from macau_explorer.engine.trust.significance import PermutationTask
+from macau_explorer.engine.trust.validation.tasks import BaselineTask, ValidationTask
 from tests.computing import stored
 
 SCREEN = simulate(tissues={"skin": 16, "colon": 16, "bone": 16}, drugs=12, targets=3).dataset

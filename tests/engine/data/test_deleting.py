@@ -4,13 +4,14 @@ import os
 
 import pytest
 
-from engine.analysis import significance
-from engine.analysis.interactions import FitTask
-from engine.analysis.significance import PermutationTask
-from engine.analysis.spec import FitSpec
-from engine.data import library
-from engine.errors import UserError
-from engine.jobs import queue, runner, store, table, worker
+from macau_explorer.engine import library
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.fitting.fit import FitTask
+from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.jobs import queue, runner, store, table, worker
+from macau_explorer.engine.tasks import parse_task
+from macau_explorer.engine.trust import significance
+from macau_explorer.engine.trust.significance import PermutationTask
 from tests.computing import stored
 from tests.lab import TRUTH
 
@@ -38,7 +39,7 @@ def test_its_jobs_leave_the_table_and_those_of_a_twin_stay():
         stored(TRUTH, name)
         for seed in seeds:
             queue.submit(FitTask(spec=spec(name, seed=seed)))
-    worker.Turn(table.claim("quick", os.getpid())).take()
+    worker.Turn(table.claim("quick", os.getpid()), parse_task).take()
     running = table.claim("quick", 1)
     library.delete("ours")
     assert [job.id for job in table.active() + table.finished()] == [FitTask(spec=spec("twin", seed=3)).id]
@@ -49,7 +50,7 @@ def test_its_jobs_leave_the_table_and_those_of_a_twin_stay():
 @pytest.mark.usefixtures("_deleted_within_a_batch")
 def test_a_batch_that_ends_afterwards_leaves_no_file_and_no_row(home):
     queue.submit(PermutationTask(spec=spec(stored(TRUTH, "ours")), permutations=32))
-    worker.Turn(table.claim("quick", os.getpid())).take()
+    worker.Turn(table.claim("quick", os.getpid()), parse_task).take()
     assert table.active() + table.finished() == []
     assert [*(home / "results").iterdir(), *(home / "scratch").iterdir()] == []
 

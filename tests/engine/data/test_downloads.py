@@ -5,8 +5,9 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from engine.data import catalogue, downloads
-from engine.errors import UserError
+from macau_explorer.engine import library
+from macau_explorer.engine.data import downloads
+from macau_explorer.engine.errors import UserError
 
 
 def files_in(home):
@@ -17,8 +18,8 @@ def files_in(home):
 
 def test_without_a_network_the_demo_is_the_default(home):
     with pytest.raises(UserError, match=r"Could not fetch .* MACAU_MIRROR"):
-        catalogue.load("gdsc")
-    assert catalogue.default() == "demo"
+        library.DATASETS.load("gdsc")
+    assert library.default_dataset() == "demo"
     assert files_in(home) == []
 
 
@@ -27,9 +28,11 @@ def test_gdsc_is_downloaded_once_and_becomes_the_default(mirror_folder, monkeypa
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         monkeypatch.setenv("MACAU_MIRROR", f"http://127.0.0.1:{server.server_port}/")
-        catalogue.load("gdsc")
+        library.DATASETS.load("gdsc")
         server.shutdown()
-    assert catalogue.load(catalogue.default()).response.at["1", "906794"] == pytest.approx(0.290898)
+    assert library.DATASETS.load(library.default_dataset()).response.at["1", "906794"] == pytest.approx(
+        0.290898
+    )
     assert downloads.GDSC_RESPONSE.fetch().exists()
 
 
@@ -39,11 +42,11 @@ def test_a_corrupt_download_is_discarded(mirror_folder, tmp_path, monkeypatch, h
     response.write_bytes(response.read_bytes()[:-100])
     monkeypatch.setenv("MACAU_MIRROR", str(copy))
     with pytest.raises(UserError, match="“IC50” is corrupt"):
-        catalogue.load("gdsc")
+        library.DATASETS.load("gdsc")
     assert files_in(home) == []
 
 
 @pytest.mark.parametrize("name", ["..", "../datasets", "", "nothing"])
 def test_a_name_is_never_a_path(name):
     with pytest.raises(UserError, match="no data set called"):
-        catalogue.load(name)
+        library.DATASETS.load(name)

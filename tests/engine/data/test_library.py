@@ -2,8 +2,9 @@ import hashlib
 
 import pytest
 
-from engine.data import catalogue, folders, library
-from engine.errors import UserError
+from macau_explorer.engine import library
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.library import folders
 from tests.lab import WIDE, Lab, text_of
 
 
@@ -26,7 +27,7 @@ def test_a_name_never_comes_to_mean_other_numbers(lab):
     with pytest.raises(UserError, match="already"):
         lab.screen(other, name="ours")
     library.delete("ours")
-    assert "ours" not in catalogue.names()
+    assert "ours" not in library.DATASETS.names()
     for name in ("ours", "OURS"):
         with pytest.raises(UserError, match="before it was deleted"):
             lab.screen(other, name=name)
@@ -52,7 +53,7 @@ def test_a_damaged_data_set_is_listed_and_can_be_deleted(lab):
     (library.DATASETS.root / "ours/about.json").write_text("{")
     assert "damaged" in library.items()[-1].summary
     library.delete("ours")
-    assert library.DATASETS.names() == []
+    assert library.DATASETS.imported() == []
 
 
 def test_an_interrupted_import_leaves_nothing(lab, home, monkeypatch):

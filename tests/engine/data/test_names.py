@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.data.names import key, match_drugs, match_lines, match_targets
-from engine.data.target_aliases import SAME_TARGET
+from macau_explorer.engine.data.names import key, match_drugs, match_lines, match_targets
+from macau_explorer.engine.data.target_aliases import SAME_TARGET
 
 LINES = pd.DataFrame(
     {"name": ["A253", "22RV1", "MCF7", "T-T", "TT", "KM-H2", "KMH-2", "697", "A549"]},

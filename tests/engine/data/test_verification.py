@@ -11,10 +11,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from engine.data import catalogue, combinations, folders, samples, storage
-from engine.data.dataset import fingerprint_of
-from engine.errors import UserError
-from engine.files import FORMAT_VERSION
+from macau_explorer.engine import library
+from macau_explorer.engine.data import simulation
+from macau_explorer.engine.data.dataset import fingerprint_of
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.files import FORMAT_VERSION
+from macau_explorer.engine.library import folders, formats
 from tests.computing import stored
 from tests.fixtures.make_home import tables_of
 
@@ -22,17 +24,17 @@ FIXTURES = Path(__file__).parents[2] / "fixtures"
 
 
 def dataset_content(folder):
-    dataset = storage.read_dataset(folder)
+    dataset = formats.read_dataset(folder)
     return fingerprint_of(tables_of(dataset)), dataset.fingerprint, dataset.tissues, dataset.simulated
 
 
 def combinations_content(folder):
-    screen = storage.read_combinations(folder)
+    screen = formats.read_combinations(folder)
     return screen.fingerprint, screen.title, screen.measure, screen.simulated
 
 
 def samples_content(folder):
-    scored = samples.read(folder)
+    scored = formats.read_samples(folder)
     return scored.fingerprint, scored.title, scored.scaled_against
 
 
@@ -75,9 +77,9 @@ def test_a_changed_tissue_is_refused_until_the_file_is_restored(version, name, h
     position = path.read_bytes().index(b"skin")
     flip(path, position, 0)
     with pytest.raises(UserError, match=name):
-        catalogue.load("tiny")
+        library.DATASETS.load("tiny")
     flip(path, position, 0)
-    dataset = catalogue.load("tiny")
+    dataset = library.DATASETS.load("tiny")
     assert set(dataset.lines.tissue) == set(dataset.tissues) == {"skin"}
 
 
@@ -85,11 +87,13 @@ def test_a_changed_tissue_is_refused_until_the_file_is_restored(version, name, h
 def test_a_transcriptome_is_checked_without_being_held_in_memory(version, demo, home):
     lines = demo.dataset.pathways.index
     genes = pd.DataFrame(np.random.default_rng(0).random((len(lines), 20_000)), lines).add_prefix("g")
-    folder = catalogue.root() / stored(demo.dataset, line_features={**demo.dataset.line_features, "g": genes})
+    folder = library.DATASETS.root / stored(
+        demo.dataset, line_features={**demo.dataset.line_features, "g": genes}
+    )
     if version == 1:
         as_format_1(folder)
     tracemalloc.start()
-    dataset = storage.read_dataset(folder)
+    dataset = formats.read_dataset(folder)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < genes.to_numpy().nbytes / 3
@@ -107,16 +111,16 @@ def as_format_1(folder):
 
 
 def test_simulated_and_real_combinations_are_offered_only_beside_their_like(demo):
-    simulated = combinations.load(combinations.DEMO, demo.dataset)
+    simulated = library.screen_beside(simulation.DEMO_COMBINATIONS, demo.dataset)
     for name, screen in {
         "made-up": simulated,
         "ours": replace(simulated, title="Ours", simulated=False),
     }.items():
-        storage.write_combinations(screen, combinations.root() / name, provenance={})
-    real = catalogue.load(stored(demo.dataset))
-    assert combinations.titles(real) == {"ours": "Ours"}
-    assert list(combinations.titles(demo.dataset)) == [combinations.DEMO, "made-up"]
+        formats.write_combinations(screen, library.COMBINATIONS.root / name, provenance={})
+    real = library.DATASETS.load(stored(demo.dataset))
+    assert library.screens_beside(real) == {"ours": "Ours"}
+    assert list(library.screens_beside(demo.dataset)) == [simulation.DEMO_COMBINATIONS, "made-up"]
     with pytest.raises(UserError, match="no combination screen “made-up”"):
-        combinations.load("made-up", real)
-    assert combinations.load("ours", real).fingerprint == simulated.fingerprint
+        library.screen_beside("made-up", real)
+    assert library.screen_beside("ours", real).fingerprint == simulated.fingerprint
     assert replace(simulated, scores=simulated.scores[1:]).fingerprint != simulated.fingerprint

@@ -7,10 +7,10 @@ import time
 import numpy as np
 import pytest
 
-from engine.analysis.interactions import FitTask
-from engine.analysis.literature import LiteratureTask
-from engine.analysis.spec import FitSpec
-from engine.jobs import cap, processes, queue, runner, store, table
+from macau_explorer.engine.fitting.fit import FitTask
+from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.jobs import cap, processes, queue, runner, store, table
+from macau_explorer.engine.trust.literature import LiteratureTask
 from tests.engine.jobs.toys import Toy
 
 
@@ -56,7 +56,7 @@ def test_batches_that_only_serve_to_extend_a_run_go_before_results(room_for):
 
 
 def test_publication_counts_outlast_fits(room_for, monkeypatch):
-    monkeypatch.setattr("engine.data.pubmed.count", lambda *_, **__: 1)
+    monkeypatch.setattr("macau_explorer.engine.trust.pubmed.count", lambda *_, **__: 1)
     spec = FitSpec(dataset="demo", tissue="skin", sweeps=50)
     tasks = [LiteratureTask(spec=spec), FitTask(spec=spec)]
     for task in tasks:
@@ -104,7 +104,7 @@ def test_a_command_that_was_killed_keeps_nothing(room_for, monkeypatch):
     runner.run(Toy())
     for name, value in processes.import_settings().items():
         monkeypatch.setenv(name, value)
-    imports = "import os; from engine.jobs import cap; from tests.engine.jobs.toys import Toy"
+    imports = "import os; from macau_explorer.engine.jobs import cap; from tests.engine.jobs.toys import Toy"
     subprocess.run([sys.executable, "-c", f"{imports}\nwith cap.keeping([Toy()]): os._exit(0)"], check=True)
     room_for(1)
     assert kept([Toy()]) == []

@@ -2,13 +2,13 @@
 
 import pytest
 
-from engine.analysis.interactions import FitTask
-from engine.analysis.significance import PermutationTask
-from engine.analysis.spec import FitSpec
-from engine.analysis.validation.tasks import ValidationTask
-from engine.data import uploads
-from engine.data.importing.task import ImportTask
-from engine.jobs import queue, runner
+from macau_explorer.engine.fitting.fit import FitTask
+from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.importing import uploads
+from macau_explorer.engine.importing.task import ImportTask
+from macau_explorer.engine.jobs import queue, runner
+from macau_explorer.engine.trust.significance import PermutationTask
+from macau_explorer.engine.trust.validation.tasks import ValidationTask
 
 GDSC = FitSpec(dataset="gdsc")
 BREAST = GDSC.fit_spec(tissue="breast")

@@ -5,8 +5,8 @@ import stat
 
 import pytest
 
-from engine import files, settings
-from engine.errors import UserError
+from macau_explorer.engine import files, settings
+from macau_explorer.engine.errors import UserError
 
 
 def mode(path):

@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
-from engine.errors import UserError
-from engine.jobs import runner, store
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.jobs import runner, store
 from tests.engine.jobs.toys import Toy
 
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from engine.errors import UserError
-from engine.files import FORMAT_VERSION
-from engine.jobs import runner, store
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.files import FORMAT_VERSION
+from macau_explorer.engine.jobs import runner, store
 from tests.engine.jobs.toys import Toy
 
 ARRAYS = {"weights": np.arange(6.0).reshape(2, 3), "names": np.array(["α", "b"]), "scale": np.array(2.0)}

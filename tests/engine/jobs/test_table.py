@@ -7,8 +7,8 @@ from contextlib import closing
 
 import pytest
 
-from engine.errors import UserError
-from engine.jobs import database, processes, queue, runner, table
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.jobs import database, processes, queue, runner, table
 from tests.engine.jobs.toys import Toy
 
 
@@ -134,7 +134,7 @@ def test_a_job_that_another_release_wrote_is_read():
 def test_a_damaged_table_starts_afresh(home, damage, monkeypatch):
     for name, value in processes.import_settings().items():
         monkeypatch.setenv(name, value)
-    add = "from engine.jobs.table import *; add(Job(id='x', task={}, title='x', lane='long'))"
+    add = "from macau_explorer.engine.jobs.table import *; add(Job(id='x', task={}, title='x', lane='long'))"
     subprocess.run([sys.executable, "-c", add], check=True)
     path = home / "jobs" / "cache.db"
     path.write_bytes(damage(path.read_bytes()))

@@ -3,8 +3,9 @@ import time
 
 import pytest
 
-from engine.errors import UserError
-from engine.jobs import queue, store, table, worker
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.jobs import queue, store, table, worker
+from macau_explorer.engine.tasks import parse_task
 from tests.engine.jobs.toys import Toy
 from tests.servers import wait_until
 
@@ -18,7 +19,7 @@ def work(*tasks):
     for task in tasks:
         queue.submit(task)
     while job := table.claim("long", os.getpid()):
-        worker.Turn(job).take()
+        worker.Turn(job, parse_task).take()
     return table.get(tasks[0].id)
 
 

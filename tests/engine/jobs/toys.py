@@ -5,8 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from engine.jobs.effort import Effort
-from engine.jobs.task import Task
+from macau_explorer.engine.jobs.effort import Effort
+from macau_explorer.engine.jobs.task import Task
 
 
 class Toy(Task):

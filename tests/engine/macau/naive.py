@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.macau.layout import BLOCK
-from engine.macau.problem import LANES
+from macau_explorer.engine.macau.layout import BLOCK
+from macau_explorer.engine.macau.problem import LANES
 
 
 class Streams:

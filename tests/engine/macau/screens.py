@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.macau.problem import LANES, Features, Problem
+from macau_explorer.engine.macau.problem import LANES, Features, Problem
 
 
 class Screen(NamedTuple):

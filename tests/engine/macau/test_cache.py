@@ -6,7 +6,7 @@ import struct
 
 import pytest
 
-from engine.macau import compilation
+from macau_explorer.engine.macau import compilation
 
 FACTOR = 1234.5678
 

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from engine.macau.chains import run_batch
-from engine.macau.diagnostics import split_rhat
-from engine.macau.problem import LANES, Features, Problem
-from engine.macau.summaries import Draws, Predictions, Trace, Weights
+from macau_explorer.engine.macau.chains import run_batch
+from macau_explorer.engine.macau.diagnostics import split_rhat
+from macau_explorer.engine.macau.problem import LANES, Features, Problem
+from macau_explorer.engine.macau.summaries import Draws, Predictions, Trace, Weights
 from tests.engine.macau.screens import planted, shuffles
 
 

@@ -10,11 +10,11 @@ from pathlib import Path
 import llvmlite.binding as llvm
 import pytest
 
-from engine.macau import compilation
+from macau_explorer.engine.macau import compilation
 
 ROOT = Path(__file__).parents[3]
 CHECK_AND_PRINT_IR = """
-from engine.macau.sweep import run_sweeps
+from macau_explorer.engine.macau.sweep import run_sweeps
 from tests.engine.macau import test_summaries, test_sweep
 
 test_sweep.test_default_rank()
@@ -63,10 +63,10 @@ def test_avx2_agrees_with_the_twin(tmp_path):
 
 
 def test_the_cache_is_under_the_home_and_follows_every_source_file(tmp_path, home):
-    shutil.copytree(ROOT / "engine", tmp_path / "engine")
-    code = "from engine.macau.gram import add_products; print(add_products.stats.cache_path)"
+    shutil.copytree(ROOT / "macau_explorer", tmp_path / "macau_explorer")
+    code = "from macau_explorer.engine.macau.gram import add_products; print(add_products.stats.cache_path)"
     before = Path(run_python(code, tmp_path, NUMBA_CACHE_DIR="").strip())
-    with (tmp_path / "engine/macau/packs.py").open("a") as callee:
+    with (tmp_path / "macau_explorer/engine/macau/packs.py").open("a") as callee:
         callee.write("# changed\n")
     after = Path(run_python(code, tmp_path, NUMBA_CACHE_DIR="").strip())
     assert before != after

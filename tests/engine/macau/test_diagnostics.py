@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.testing import assert_allclose
 
-from engine.macau.diagnostics import split_rhat
+from macau_explorer.engine.macau.diagnostics import split_rhat
 
 
 def rhat(draws):

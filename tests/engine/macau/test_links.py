@@ -5,15 +5,15 @@ import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose
 
-from engine.macau import batch
-from engine.macau.chains import run_batch
-from engine.macau.conjugate import ConjugateLink
-from engine.macau.layout import by_lane, from_lanes
-from engine.macau.links import CoordinateLink
-from engine.macau.problem import LANES, Features, Problem
-from engine.macau.spectral import SpectralLink
-from engine.macau.state import new_latents
-from engine.macau.summaries import Draws, Predictions, Weights
+from macau_explorer.engine.macau import batch
+from macau_explorer.engine.macau.chains import run_batch
+from macau_explorer.engine.macau.conjugate import ConjugateLink
+from macau_explorer.engine.macau.layout import by_lane, from_lanes
+from macau_explorer.engine.macau.links import CoordinateLink
+from macau_explorer.engine.macau.problem import LANES, Features, Problem
+from macau_explorer.engine.macau.spectral import SpectralLink
+from macau_explorer.engine.macau.state import new_latents
+from macau_explorer.engine.macau.summaries import Draws, Predictions, Weights
 from tests.engine.macau import naive
 from tests.engine.macau.screens import planted, shuffles
 

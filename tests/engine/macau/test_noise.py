@@ -4,10 +4,10 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from engine.macau.layout import BLOCK, by_lane, lane_array
-from engine.macau.noise import blocked_normal, draw_gamma, fill_normal, new_streams
-from engine.macau.packs import store
-from engine.macau.problem import LANES
+from macau_explorer.engine.macau.layout import BLOCK, by_lane, lane_array
+from macau_explorer.engine.macau.noise import blocked_normal, draw_gamma, fill_normal, new_streams
+from macau_explorer.engine.macau.packs import store
+from macau_explorer.engine.macau.problem import LANES
 from tests.engine.macau import naive
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 
-from engine.macau.problem import LANES, Features, Problem
+from macau_explorer.engine.macau.problem import LANES, Features, Problem
 
 RESPONSE = np.zeros((3, 4))
 
@@ -38,5 +38,5 @@ def test_what_would_corrupt_a_fit_is_refused(build, message):
 
 
 def test_describing_a_fit_needs_no_numba():
-    code = "import sys, engine.macau.problem, engine.macau.diagnostics; sys.exit('numba' in sys.modules)"
+    code = "import sys; from macau_explorer.engine.macau import diagnostics, problem; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[3]).returncode == 0

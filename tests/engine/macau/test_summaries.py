@@ -5,11 +5,11 @@ import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 
-from engine.macau.chains import run_batch
-from engine.macau.layout import by_lane, from_lanes, lane_array
-from engine.macau.problem import LANES, Features
-from engine.macau.products import update_moments
-from engine.macau.summaries import Draws, Predictions, Trace, Weights
+from macau_explorer.engine.macau.chains import run_batch
+from macau_explorer.engine.macau.layout import by_lane, from_lanes, lane_array
+from macau_explorer.engine.macau.problem import LANES, Features
+from macau_explorer.engine.macau.products import update_moments
+from macau_explorer.engine.macau.summaries import Draws, Predictions, Trace, Weights
 from tests.engine.macau import naive
 from tests.engine.macau.screens import planted, shuffles
 

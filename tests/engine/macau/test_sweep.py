@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from engine.macau.batch import Batch
-from engine.macau.columns import draw_link
-from engine.macau.latents import draw_latents
-from engine.macau.layout import by_lane
-from engine.macau.prior import draw_prior
-from engine.macau.problem import LANES, Features, Problem
+from macau_explorer.engine.macau.batch import Batch
+from macau_explorer.engine.macau.columns import draw_link
+from macau_explorer.engine.macau.latents import draw_latents
+from macau_explorer.engine.macau.layout import by_lane
+from macau_explorer.engine.macau.prior import draw_prior
+from macau_explorer.engine.macau.problem import LANES, Features, Problem
 from tests.engine.macau import naive
 from tests.engine.macau.screens import planted, shuffles
 

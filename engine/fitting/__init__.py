@@ -1,0 +1,1 @@
+"""What is fitted, and how: cohorts, models, and the weights of a fit."""

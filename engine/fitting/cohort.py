@@ -1,0 +1,136 @@
+"""The lines, responses and features that a fit is about, as measured."""
+
+import functools
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from macau_explorer.engine.data import names
+from macau_explorer.engine.data.dataset import MUTATIONS, PAN_CANCER, SMALLEST_COHORT, Dataset
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.fitting.spec import FitSpec
+
+FEWEST_CARRIERS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """Rows and columns are in an order of their own, so that the order in a file cannot change a fit."""
+
+    response: pd.DataFrame
+    tissues: pd.Series
+    drug_features: pd.DataFrame
+    line_features: pd.DataFrame
+    # For the joint model: the lines of tissues that have no weights of their own. They inform what is shared.
+    minor: "Cohort | None" = None
+
+    def part(self, drugs: np.ndarray | slice, lines: np.ndarray | slice) -> "Cohort":
+        """By position."""
+        return replace(
+            self,
+            response=self.response.iloc[drugs, lines],
+            tissues=self.tissues.iloc[lines],
+            drug_features=self.drug_features.iloc[drugs],
+            line_features=self.line_features.iloc[lines],
+        )
+
+
+def select_lines(spec: FitSpec) -> pd.Index:
+    """The screened lines of the spec's tissues and mutation that have its features, however few."""
+    return _select_lines(spec.data(), spec.fit_spec())
+
+
+@functools.lru_cache(maxsize=256)
+def _select_lines(dataset: Dataset, spec: FitSpec) -> pd.Index:
+    lines = dataset.measured_lines.intersection(dataset.features("line", spec.line_features).index)
+    tissues = dataset.lines.tissue[lines]
+    if spec.tissue != PAN_CANCER:
+        for tissue in (spec.tissue, *spec.merge):
+            if not (dataset.lines.tissue == tissue).any():
+                known = ", ".join([*dataset.tissues, PAN_CANCER])
+                raise UserError(f"{dataset.title} has no tissue “{tissue}”. It has: {known}.")
+        lines = lines[tissues.isin([spec.tissue, *spec.merge])]
+    elif spec.model == "joint":
+        lines = lines[tissues.isin(dataset.tissues)]
+    if spec.mutation:
+        status = mutation_status(dataset, spec.mutation).reindex(lines)
+        lines = lines[status == (0 if spec.wild_type else 1)]
+    return lines
+
+
+def mutation_status(dataset: Dataset, mutation: str) -> pd.Series:
+    """1 for carriers and 0 for the others, among the lines that were sequenced."""
+    mutations = dataset.features("line", MUTATIONS)
+    if mutation not in mutations.columns:
+        raise UserError(f"{dataset.title} has no mutation or copy-number feature called “{mutation}”.")
+    return mutations[mutation]
+
+
+def check_fittable(spec: FitSpec) -> None:
+    """Refuse, with the reason, what could not be fitted."""
+    dataset, fitted = spec.data(), spec.fitted()
+    if spec.model == "joint":
+        if len(dataset.tissues) < 2:
+            raise UserError(
+                f"The joint model needs two tissues or more, which {dataset.title} does not have."
+            )
+        if spec.tissue not in (*dataset.tissues, PAN_CANCER):
+            raise UserError(f"The joint model of {dataset.title} has: {', '.join(dataset.tissues)}.")
+    count = len(select_lines(fitted))
+    if count < SMALLEST_COHORT:
+        raise UserError(
+            f"{spec.cohort_label()} has {count} cell line{'s' * (count != 1)} with both responses and "
+            f"{spec.line_features}, and a fit needs at least {SMALLEST_COHORT}. Choose a wider cohort."
+        )
+    if dataset.supported_features(spec.drug_features).empty:
+        raise UserError(f"No two drugs of {dataset.title} share one of their {spec.drug_features}.")
+
+
+def is_large_enough(spec: FitSpec) -> bool:
+    return len(select_lines(spec)) >= SMALLEST_COHORT
+
+
+def fittable(specs: list[FitSpec]) -> list[FitSpec]:
+    """Those with enough lines. If none has, the first one's refusal is raised."""
+    kept = list(filter(is_large_enough, specs))
+    check_fittable((kept or specs)[0])
+    return kept
+
+
+def select_cohort(spec: FitSpec) -> Cohort:
+    check_fittable(spec)
+    dataset = spec.data()
+    lines, drugs = _ordered(select_lines(spec.fitted())), _ordered(dataset.response.index)
+    drug_features = dataset.features("drug", spec.drug_features)
+    line_features = dataset.features("line", spec.line_features).loc[lines]
+    informative = line_features.columns[_informative(line_features.to_numpy())]
+    if informative.empty:
+        raise UserError(
+            f"None of the {spec.line_features} varies enough in {spec.cohort_label()} to be fitted."
+        )
+    return Cohort(
+        response=dataset.response.loc[drugs, lines],
+        tissues=dataset.lines.tissue[lines],
+        drug_features=drug_features.loc[drugs, _ordered(drug_features.columns)],
+        line_features=line_features[_ordered(informative)],
+        minor=_minor_tissues(spec) if spec.model == "joint" else None,
+    )
+
+
+def _minor_tissues(spec: FitSpec) -> Cohort:
+    """Lines without a tissue are left out, as they cannot be centred within one."""
+    everyone = select_cohort(spec.fit_spec(model="tissue", tissue=PAN_CANCER))
+    return everyone.part(slice(None), ~everyone.tissues.isin(["", *spec.data().tissues]).to_numpy())
+
+
+def _informative(values: np.ndarray) -> np.ndarray:
+    """Features that vary; one that is 0 or 1 must have a few lines of each."""
+    ones, zeros = (values == 1).sum(axis=0), (values == 0).sum(axis=0)
+    binary = ones + zeros == np.isfinite(values).sum(axis=0)
+    varies = np.fmax.reduce(values) > np.fmin.reduce(values)
+    return np.where(binary, np.minimum(ones, zeros) >= FEWEST_CARRIERS, varies)
+
+
+def _ordered(labels: pd.Index) -> list[str]:
+    return sorted(labels, key=lambda label: (names.key(label), label))

@@ -1,0 +1,113 @@
+"""Which model to fit to which cell lines."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from macau_explorer.engine import library
+from macau_explorer.engine.data.dataset import PAN_CANCER, PATHWAYS, TARGETS, Dataset, tissue_label
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.jobs.task import Arrays, Task
+from macau_explorer.engine.macau.problem import LANES
+
+EACH_TISSUE = "each"
+_BURN_IN_SHARE = 0.4
+_JOINT_TISSUES = "joint_tissues"
+
+
+class FitSpec(BaseModel):
+    """The options that every analysis of a fit shares. Views extend it with their own."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    dataset: str
+    tissue: str = PAN_CANCER
+    merge: tuple[str, ...] = Field((), max_length=100)
+    mutation: str = ""
+    wild_type: bool = False
+    model: Literal["tissue", "joint"] = "tissue"
+    line_features: str = PATHWAYS
+    drug_features: str = TARGETS
+    seed: int = Field(0, ge=0, le=2**32 - 1)
+    chains: int = Field(32, ge=LANES, le=256, multiple_of=LANES)
+    sweeps: int = Field(1000, ge=50, le=10_000)
+
+    @property
+    def burn_in(self) -> int:
+        return round(self.sweeps * _BURN_IN_SHARE)
+
+    def data(self) -> Dataset:
+        return library.DATASETS.load(self.dataset)
+
+    def fit_spec(self, **changes: Any) -> "FitSpec":
+        """These options alone, without those of a view, and with any changes."""
+        return FitSpec(**{name: getattr(self, name) for name in FitSpec.model_fields} | changes)
+
+    def each_tissue(self) -> list["FitSpec"]:
+        """The same model in each of the data set's tissues."""
+        return [self.fit_spec(tissue=tissue, merge=()) for tissue in self.data().tissues or [PAN_CANCER]]
+
+    def fitted(self) -> "FitSpec":
+        """One spelling for all the options that lead to the same fit."""
+        if self.model == "joint":
+            if self.merge or self.mutation:
+                raise UserError(
+                    "The joint model fits whole tissues. To merge tissues or to narrow one by a mutation, "
+                    "choose the per-tissue model."
+                )
+            return self.fit_spec(tissue=PAN_CANCER, wild_type=False)
+        first, *others = [PAN_CANCER] if self.tissue == PAN_CANCER else sorted({self.tissue, *self.merge})
+        return self.fit_spec(
+            tissue=first, merge=tuple(others), wild_type=self.wild_type and bool(self.mutation)
+        )
+
+    def cohort_label(self) -> str:
+        if self.tissue != PAN_CANCER:
+            label = " + ".join(map(tissue_label, dict.fromkeys([self.tissue, *self.merge])))
+        elif self.model == "joint":
+            label = "All tissues"
+        else:
+            label = tissue_label(PAN_CANCER) if self.data().tissues else "All lines"
+        return (
+            f"{label}, {'without' if self.wild_type else 'with'} {self.mutation}" if self.mutation else label
+        )
+
+
+class SpecTask(Task):
+    """A task on one fit's inputs. Its result follows the data's content, whatever the data set is called."""
+
+    spec: FitSpec
+
+    def fingerprint(self) -> str:
+        return self.spec.data().fingerprint
+
+    def identity(self) -> dict[str, Any]:
+        # Without defaults, so that a new option leaves the ids of stored results as they are.
+        options = self.spec.fitted().model_dump(mode="json", exclude={"dataset"}, exclude_defaults=True)
+        identity = self.model_dump(mode="json", exclude={"spec"}) | {"spec": options}
+        if self.spec.model == "joint":
+            # They decide which lines get weights of their own, and the fingerprint does not cover them.
+            identity[_JOINT_TISSUES] = sorted(self.spec.data().tissues)
+        return identity
+
+    def former_identity(self) -> dict[str, Any] | None:
+        identity = self.identity()
+        return identity if identity.pop(_JOINT_TISSUES, None) else None
+
+    def recognises(self, result: Arrays) -> bool:
+        return self.tissues_in(result) == set(self.spec.data().tissues)
+
+    def tissues_in(self, result: Arrays) -> set[str]:
+        """The tissues that a joint result has parts of its own for."""
+        # Arrays are named as in `Layer.key`.
+        return {bytes.fromhex(name.partition("-own-")[2]).decode() for name in result if "-own-" in name}
+
+    def subject(self) -> str:
+        """What the task is about, for its title."""
+        spec = self.spec.fitted()
+        parts = [spec.data().title, spec.cohort_label()]
+        parts += ["joint model"] * (spec.model == "joint")
+        parts += [
+            kind for kind in (spec.line_features, spec.drug_features) if kind not in (PATHWAYS, TARGETS)
+        ]
+        return " · ".join(parts)

@@ -1,0 +1,148 @@
+"""Screens as plain CSV files that import again to the same numbers, and example files to start from."""
+
+import io
+import shlex
+import zipfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import IO
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from macau_explorer.engine import library
+from macau_explorer.engine.data import simulation
+from macau_explorer.engine.data.dataset import MUTATIONS, PATHWAYS, TARGETS, CombinationScreen, Dataset
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.importing.measures import MEASURES
+from macau_explorer.engine.importing.options import SIMULATED_PREFIX
+from macau_explorer.engine.tables import to_csv
+
+EXAMPLES = ("response", "targets", "pathways", "lines", "combinations", "expression", "weights")
+_BLOCK_ROWS = 100_000
+
+
+@dataclass(frozen=True)
+class _File:
+    """`option` is what goes before the file's name in the command that imports it."""
+
+    stem: str
+    option: str
+    text: Iterable[str]
+
+
+def write_archive(name: str, destination: IO[bytes]) -> None:
+    """A zip of the tables of anything in the library, with a README that says how to import them."""
+    files, about, simulated = _contents(name)
+    command = [f"macau-explorer import {name[:55]}-copy"]
+    with zipfile.ZipFile(destination, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
+        for file in files:
+            file_name = f"{SIMULATED_PREFIX * simulated}{file.stem}.csv"
+            with io.TextIOWrapper(
+                archive.open(file_name, "w", force_zip64=True), "utf-8-sig", newline=""
+            ) as text:
+                text.writelines(file.text)
+            command.append(shlex.join(f"{file.option}{file_name}".split()))
+        notes = [about, "These data are simulated." * simulated]
+        if files[0].option:
+            notes.append(f"To import them again:\n\n    {' '.join(command)}")
+        archive.writestr("README.txt", "\n\n".join(filter(None, notes)) + "\n")
+
+
+def example(role: str) -> tuple[str, str]:
+    """The name and text of a simulated file in one of the EXAMPLES roles. Together they make a screen."""
+    if role not in EXAMPLES:
+        raise UserError(f"There is no example of that. There are: {', '.join(EXAMPLES)}.")
+    demo = library.DATASETS.load(simulation.DEMO)
+    if role == "response":
+        table = demo.response.rename_axis(index="drug", columns="line").stack().dropna()
+        table = table.rename("ln_ic50_um").reset_index()
+    elif role == "targets":
+        lists = ["; ".join(demo.targets.columns[hits > 0]) for hits in demo.targets.to_numpy()]
+        table = pd.DataFrame({"drug": demo.targets.index, "targets": lists})
+    elif role == "pathways":
+        table = _labelled(demo.pathways, "line")
+    elif role == "lines":
+        table = _labelled(demo.lines[["tissue"]].join(demo.line_features[MUTATIONS]), "line")
+    elif role == "combinations":
+        table = library.COMBINATIONS.load(simulation.DEMO_COMBINATIONS).scores
+    else:
+        expression, weights = _invented_genes(demo.pathways)
+        table = _labelled(expression if role == "expression" else weights, "gene")
+    return f"{SIMULATED_PREFIX}{role}.csv", to_csv(table, digits=4)
+
+
+def _contents(name: str) -> tuple[list[_File], str, bool]:
+    shelf = library.find(name)
+    if shelf is library.DATASETS:
+        dataset = library.DATASETS.load(name)
+        return list(_dataset_files(dataset)), dataset.title, dataset.simulated
+    if shelf is library.COMBINATIONS:
+        screen = library.COMBINATIONS.load(name)
+        return list(_combination_files(screen)), f"{screen.title}: {screen.measure}", screen.simulated
+    scored = library.SAMPLES.load(name)
+    return (
+        [_File("scores", "", _matrix(scored.scores, "sample"))],
+        f"{scored.title}. {scored.scaled_against}",
+        False,
+    )
+
+
+def _dataset_files(dataset: Dataset) -> Iterator[_File]:
+    header, measure = next(
+        (name, known) for name, known in MEASURES.items() if known.stored == dataset.measure
+    )
+    values = dataset.response.rename_axis(index="drug_id", columns="line_id").stack().dropna() / measure.slope
+    yield _File("response", "--response ", _records(values.rename(header).reset_index()))
+    drugs = dataset.drugs[["name", "synonyms"]].rename(columns={"name": "drug"})
+    yield _File("drugs", "--drugs ", _records(_labelled(drugs, "drug_id")))
+    lines = dataset.lines.rename(columns={"name": "line"})
+    separately = np.where(lines.tissue.isin(dataset.tissues), "yes", "no")
+    yield _File("lines", "--lines ", _records(_labelled(lines.assign(fit_separately=separately), "line_id")))
+    for side, tables in (("drug", dataset.drug_features), ("line", dataset.line_features)):
+        for kind, table in tables.items():
+            if (side, kind) in (("drug", TARGETS), ("line", PATHWAYS)):
+                yield _File(kind, f"--{kind} ", _matrix(table, f"{side}_id"))
+            else:
+                yield _File(f"{side}-{kind}", f"--{side}-features {kind}=", _matrix(table, f"{side}_id"))
+
+
+def _combination_files(screen: CombinationScreen) -> Iterator[_File]:
+    yield _File(
+        "combinations", "--combinations ", _records(screen.scores.rename(columns={"line": "line_id"}))
+    )
+    yield _File("targets", "--targets ", _matrix(screen.targets, "drug"))
+    yield _File(
+        "lines", "--lines ", _records(_labelled(screen.lines.rename(columns={"name": "line"}), "line_id"))
+    )
+    if screen.pathways is not None:
+        yield _File("pathways", "--pathways ", _matrix(screen.pathways, "line_id"))
+
+
+def _labelled(table: pd.DataFrame, heading: str) -> pd.DataFrame:
+    return table.rename_axis(index=heading, columns=None).reset_index(allow_duplicates=True)
+
+
+def _records(table: pd.DataFrame) -> Iterator[str]:
+    yield (header := to_csv(table.iloc[:0]))
+    for start in range(0, len(table), _BLOCK_ROWS):
+        yield to_csv(table.iloc[start : start + _BLOCK_ROWS], digits=None).removeprefix(header)
+
+
+def _matrix(table: pd.DataFrame, heading: str) -> Iterator[str]:
+    """Row by row and through Arrow, since pandas takes a minute over a table of fingerprints."""
+    yield to_csv(_labelled(table.iloc[:0], heading))
+    names = to_csv(table.index.to_frame()).splitlines()[1:]
+    for name, row in zip(names, table.to_numpy(), strict=True):
+        numbers = pa.array(row, from_pandas=True).cast(pa.string()).fill_null("")
+        yield f"{name},{','.join(numbers.to_pylist())}\n"
+
+
+def _invented_genes(scores: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Genes x samples and genes x pathways, which give nearly these scores."""
+    per_pathway, rng = 10, np.random.default_rng(0)
+    genes = [f"SIMGENE{number}" for number in range(1, per_pathway * scores.shape[1] + 1)]
+    membership = np.repeat(np.eye(scores.shape[1]), per_pathway, axis=0)
+    weights = pd.DataFrame(membership * rng.uniform(0.5, 1.5, (len(genes), 1)), genes, scores.columns)
+    return weights @ scores.T + rng.normal(7, 0.3, (len(genes), len(scores))), weights

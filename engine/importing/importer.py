@@ -1,0 +1,88 @@
+"""Importing, in two steps: files become a draft, and a draft is given a name in the library."""
+
+import hashlib
+import re
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from macau_explorer.engine import library, settings
+from macau_explorer.engine.data import dataset
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.importing import options, screens
+from macau_explorer.engine.importing.expression import score_expression
+from macau_explorer.engine.importing.sheet import Inputs
+from macau_explorer.engine.library import formats
+
+_SCORING = {options.EXPRESSION, options.WEIGHTS}
+_ABOUT_A_SCREEN = {options.TARGETS, options.DRUGS, options.LINES, options.PATHWAYS, *_SCORING}
+_BUILT_IN_KINDS = {options.DRUG_FEATURES + dataset.TARGETS, options.LINE_FEATURES + dataset.PATHWAYS}
+
+
+def import_files(name: str, inputs: Inputs, *, title: str = "", dry_run: bool = False) -> None:
+    """Read the files, fill in `inputs.report`, and store the result under `name`."""
+    shelf = options.shelf_for(inputs.files)
+    library.check_name(shelf, name)
+    with tempfile.TemporaryDirectory(dir=settings.folder("scratch")) as scratch:
+        draft = Path(scratch) / "draft"
+        write_draft(inputs, draft)
+        if dry_run:
+            library.check_name(shelf, name, draft)
+        else:
+            library.adopt(shelf, name, draft, title=title)
+
+
+def _check_roles(inputs: Inputs, shelf: library.Shelf[Any]) -> None:
+    roles = set(inputs.files)
+    features = {role for role in roles if role.startswith((options.DRUG_FEATURES, options.LINE_FEATURES))}
+    for role in features:
+        if role in _BUILT_IN_KINDS or not re.fullmatch(options.KIND, role.partition(":")[2]):
+            raise UserError(
+                f"“{role.partition(':')[2]}” cannot name a kind of features. Use letters, digits, - and _, "
+                "and neither “targets” nor “pathways”."
+            )
+    if shelf is library.SAMPLES and options.EXPRESSION not in roles:
+        raise UserError("A table of responses, of combinations or of expression is needed.")
+    allowed = {
+        library.DATASETS: {options.RESPONSE, *_ABOUT_A_SCREEN, *features},
+        library.COMBINATIONS: {options.COMBINATIONS, *_ABOUT_A_SCREEN},
+        library.SAMPLES: _SCORING,
+    }[shelf]
+    if surplus := sorted(roles - allowed):
+        raise UserError(f"A {shelf.noun} has no use for a file of {surplus[0]}. Import that separately.")
+    if {options.PATHWAYS, options.EXPRESSION} <= roles:
+        raise UserError("Give pathway scores or expression, not both.")
+    if options.EXPRESSION not in roles and (options.WEIGHTS in roles or inputs.options.keep_expression):
+        raise UserError("Gene weights, and keeping the transcriptome, need a table of expression.")
+    if unknown := {*inputs.options.rows, *inputs.options.columns, *inputs.options.sheets} - roles:
+        raise UserError(
+            f"There is no file in the role “{min(unknown)}”. There are: {', '.join(sorted(roles))}."
+        )
+
+
+def write_draft(inputs: Inputs, folder: Path) -> None:
+    shelf = options.shelf_for(inputs.files)
+    _check_roles(inputs, shelf)
+    if shelf is library.DATASETS:
+        screen = screens.read_screen(inputs)
+        formats.write_dataset(screen, folder, provenance=_provenance(inputs))
+    elif shelf is library.COMBINATIONS:
+        pairs = screens.read_combinations(inputs)
+        formats.write_combinations(pairs, folder, provenance=_provenance(inputs))
+    else:
+        scored, _ = score_expression(inputs)
+        inputs.report.summary = f"{len(scored.values):,} samples scored for {scored.values.shape[1]} pathways"
+        (scaling,) = (found.text for found in inputs.report.findings if found.code == "scaled against")
+        formats.write_samples(scored.values, folder, scaled_against=scaling, provenance=_provenance(inputs))
+
+
+def _provenance(inputs: Inputs) -> dict[str, Any]:
+    hashes = {}
+    for role, source in inputs.files.items():
+        with source.path.open("rb") as file:
+            hashes[f"{role}: {source.name}"] = hashlib.file_digest(file, "sha256").hexdigest()
+    return {
+        "files": hashes,
+        "options": inputs.options.model_dump(mode="json", exclude_defaults=True),
+        "report": inputs.report.model_dump(mode="json"),
+    }

@@ -1,0 +1,223 @@
+"""Any file of rows and columns, streamed as text: CSV, TSV, either of them gzipped, or a workbook."""
+
+import csv
+import gzip
+import io
+import itertools
+import re
+import statistics
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
+from typing import IO, Any
+
+import charset_normalizer
+from python_calamine import CalamineError, CalamineWorkbook
+
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.importing import cells, limits
+from macau_explorer.engine.importing.options import Source
+
+Row = tuple[int, list[str]]
+
+_SAMPLE_ROWS = 60
+_SAMPLE_BYTES = 1 << 22
+_GZIP, _ZIP, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+# A table of numbers has too little text to tell other code pages from this one.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
+_SUMMARY = re.compile(r"\s*((grand |sub)?totals?|sum|mean|average|median)\s*:?\s*", re.IGNORECASE)
+
+
+class Table:
+    """The header, a sample of the rows under it, and all of them on demand.
+
+    `is_heading` knows the names of columns, which tells a header from the notes above it.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        *,
+        sheet: str | None = None,
+        is_heading: Callable[[str], bool] = lambda _: False,
+        progress: Callable[[float], None] = lambda _: None,
+    ) -> None:
+        self.source = source
+        self.sheet, self.sheets = "", list[str]()
+        self.summaries: dict[str, None] = {}
+        self._progress = progress
+        with self._explained():
+            self._size = source.path.stat().st_size
+            limits.check(self._size, limits.FILE_BYTES, source.name, "bytes")
+            with source.path.open("rb") as file:
+                magic = file.read(4)
+            self._packed = magic.startswith(_GZIP)
+            self._cells = self._open_workbook(sheet) if magic in (_ZIP, _OLD_EXCEL) else self._open_text()
+        with closing(self._filled_rows()) as rows:
+            top = list(itertools.islice(rows, _SAMPLE_ROWS))
+        self._header_line, self._raw_header = self._find_header(top, is_heading)
+        self.header = [cells.label(cell) for cell in self._raw_header]
+        self.sample = [row for _, row in self._body(iter(top))]
+        if not self.sample:
+            raise UserError(f"{source.name} has a header, but no rows under it.")
+
+    def rows(self) -> Iterator[Row]:
+        """Each row with its line number, at least as wide as the header."""
+        with closing(self._filled_rows()) as rows:
+            yield from self._body(rows)
+
+    def place(self, line: int, column: int | None = None) -> str:
+        where = f"{self.source.name}, {'row' if self.sheet else 'line'} {line}"
+        return where if column is None else f"{where}, column “{self.header[column] or column + 1}”"
+
+    def _body(self, rows: Iterator[Row]) -> Iterator[Row]:
+        width = len(self.header)
+        for line, row in rows:
+            if line <= self._header_line or row == self._raw_header:
+                continue
+            if _SUMMARY.fullmatch(row[0]):
+                self.summaries[row[0]] = None
+                continue
+            # A row of one cell is a footnote, or a name with nothing known about it.
+            if 1 < len(row) < width or any(cell.strip() for cell in row[width:]):
+                raise UserError(
+                    f"{self.place(line)} has {len(row)} cells, and the header has {width}. Look for a cell "
+                    "that is missing, a column with no name, or a separator in text that is not in quotes."
+                )
+            yield line, row + [""] * (width - 1) if len(row) == 1 else row
+
+    def _filled_rows(self) -> Generator[Row]:
+        with self._explained(), closing(self._cells()) as rows:
+            for line, row in rows:
+                if line > limits.ROWS or len(row) > limits.COLUMNS:
+                    limits.check(line, limits.ROWS, self.source.name, "rows")
+                    limits.check(len(row), limits.COLUMNS, self.source.name, "columns")
+                if any(map(str.strip, row)):
+                    yield line, row
+
+    def _find_header(self, top: list[Row], is_heading: Callable[[str], bool]) -> Row:
+        filled = [sum(map(bool, map(str.strip, row))) for _, row in top]
+        if max(filled, default=0) < 2:
+            raise UserError(
+                f"{self.source.name} is not a table: it needs two columns or more, with commas, semicolons "
+                "or tabs between them." if top else f"{self.source.name} is empty."
+            )  # fmt: skip
+        usual = statistics.median_high(count for count in filled if count > 1)
+        found = [position for position, (_, row) in enumerate(top[:15]) if sum(map(is_heading, row[:50])) > 1]
+        for position, (line, row) in enumerate(top):
+            below = top[min(position + 1, len(top) - 1)][1]
+            # R writes no heading over its row names.
+            if len(below) - 1 == len(row) == filled[position] > 1 and cells.is_value(below[1]) and not found:
+                return line, ["", *row]
+            cornered = filled[position] + (not row[0].strip())
+            if position == found[0] if found else filled[position] > 1 and cornered >= usual:
+                break
+        # Cells under a blank heading at the end may be there or not.
+        while not row[-1].strip() and not any("".join(other[len(row) - 1 :]).strip() for _, other in top):
+            row = row[:-1]
+        return line, row
+
+    def _open_text(self) -> Callable[[], Generator[Row]]:
+        with self.source.path.open("rb") as file:
+            head = self._unpacked(file).read(_SAMPLE_BYTES)
+            if self._packed:
+                # A gzip file ends with its unpacked size, which spares reading one that is too large.
+                file.seek(-4, io.SEEK_END)
+                what = f"{self.source.name} is cut short or, unpacked,"
+                limits.check(int.from_bytes(file.read(), "little"), limits.UNPACKED_BYTES, what, "bytes")
+        whole_characters = head if len(head) < _SAMPLE_BYTES else head.rstrip(bytes(range(128, 256)))
+        text = charset_normalizer.from_bytes(whole_characters, cp_isolation=_ENCODINGS).best()
+        if text is None:
+            raise UserError(
+                f"{self.source.name} is not text in a known encoding. Save it as UTF-8 CSV or as xlsx."
+            )
+        with closing(self._lines(text.encoding)) as lines:
+            top = list(itertools.islice(filter(str.strip, lines), _SAMPLE_ROWS // 2))
+        separator = max("\t;,|", key=lambda candidate: _regularity(top, candidate))
+
+        def rows() -> Generator[Row]:
+            with closing(self._lines(text.encoding)) as lines:
+                reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+                line = 0
+                try:
+                    for row in reader:
+                        yield (line := reader.line_num), row
+                except csv.Error as error:
+                    raise UserError(
+                        f"{self.place(line + 1)} cannot be read ({error}). Look for a stray quotation mark."
+                    ) from error
+
+        return rows
+
+    def _lines(self, encoding: str) -> Generator[str]:
+        with (
+            self.source.path.open("rb") as file,
+            io.TextIOWrapper(self._unpacked(file), encoding, newline="") as text,
+        ):
+            read = reported = 0
+            while line := text.readline(limits.LINE_CHARACTERS + 1):
+                yield line if read else line.removeprefix("\ufeff")
+                read += len(line)
+                if read - reported > min(_SAMPLE_BYTES, limits.UNPACKED_BYTES):
+                    limits.check(len(line), limits.LINE_CHARACTERS, self.source.name, "characters in a line")
+                    limits.check(read, limits.UNPACKED_BYTES, f"{self.source.name}, unpacked,", "bytes")
+                    self._progress(file.tell() / self._size)
+                    reported = read
+
+    def _unpacked(self, file: IO[bytes]) -> Any:
+        return gzip.GzipFile(fileobj=file) if self._packed else file
+
+    def _open_workbook(self, chosen: str | None) -> Callable[[], Generator[Row]]:
+        if zipfile.is_zipfile(self.source.path):
+            with zipfile.ZipFile(self.source.path) as archive:
+                unpacked = sum(member.file_size for member in archive.infolist())
+            limits.check(unpacked, limits.UNPACKED_WORKBOOK_BYTES, f"{self.source.name}, unpacked,", "bytes")
+        with (
+            self.source.path.open("rb") as file,
+            CalamineWorkbook.from_filelike(file) as book,
+        ):
+            self.sheets = book.sheet_names
+            if chosen and chosen not in self.sheets:
+                raise UserError(
+                    f"{self.source.name} has no sheet “{chosen}”. It has: {', '.join(self.sheets)}."
+                )
+            names = [chosen] if chosen else self.sheets
+            sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+            sheet = next((sheet for sheet in sheets if sheet.width > 1), None)
+        if sheet is None:
+            raise UserError(f"{self.source.name} has no sheet with a table in it.")
+        self.sheet = sheet.name
+        return lambda: ((line, list(map(_as_text, row))) for line, row in enumerate(sheet.iter_rows(), 1))
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        name = self.source.name
+        try:
+            yield
+        except UnicodeError as error:
+            raise UserError(f"{name} is not in one text encoding throughout. Save it as UTF-8.") from error
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise UserError(f"{name} is damaged or cut short. Download or copy it again.") from error
+        except (CalamineError, zipfile.BadZipFile) as error:
+            raise UserError(
+                f"{name} is not a workbook that can be read ({error}). Unpack it if it is an archive, "
+                "or save it again as xlsx or CSV with no password."
+            ) from error
+        except OSError as error:
+            raise UserError(f"{name} cannot be read: {error.strerror}.") from error
+
+
+def _regularity(lines: list[str], separator: str) -> int:
+    """How many lines a separator cuts into the same number of cells."""
+    try:
+        widths = Counter(len(row) for row in csv.reader(lines, delimiter=separator, skipinitialspace=True))
+    except csv.Error:
+        return 0
+    return max((count for width, count in widths.items() if width > 1), default=0)
+
+
+def _as_text(cell: object) -> str:
+    # Excel stores the line 697 as the number 697.0.
+    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)

@@ -1,0 +1,42 @@
+"""Tissue labels as ids: one spelling each, and GDSC's id where GDSC has the tissue."""
+
+import pandas as pd
+
+from macau_explorer.engine.data import gdsc
+from macau_explorer.engine.data.dataset import PAN_CANCER, tissue_label
+from macau_explorer.engine.data.names import key
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.importing import cells
+from macau_explorer.engine.importing.report import Report, some
+
+_SAME_AS_GDSC = {
+    **{key(name): tissue for tissue in gdsc.TISSUES for name in (tissue, tissue_label(tissue))},
+    "bowel": "colon",
+    "centralnervoussystem": "brain",
+    "cnsbrain": "brain",
+    "colorectal": "colon",
+    "largeintestine": "colon",
+    "leukaemia": "leukemia",
+    "nervoussystem": "brain",
+    "neuroblastoma": "brain",
+    "nsclc": "lung_NSCLC",
+    "sclc": "lung_SCLC",
+}
+# These words choose cohorts, so no tissue can go by them.
+_RESERVED = (PAN_CANCER, "each")
+
+
+def tissue_ids(labels: pd.Series, file: str, report: Report) -> pd.Series:
+    """By line, for the lines that have a tissue. `labels` may list a line more than once."""
+    spellings = dict(_SAME_AS_GDSC)
+    ids = {}
+    for label in sorted(set(labels)):
+        if not cells.is_missing(label) and label.casefold() != "unknown":
+            ids[label] = spellings.setdefault(key(label), label.upper() if label in _RESERVED else label)
+    renamed = (f"{label} → {tissue}" for label, tissue in ids.items() if key(label) != key(tissue))
+    report.tally("Tissues", "tissues renamed", "Given the name that GDSC's tissue has here", renamed)
+    tissues = labels[labels.isin(list(ids))].map(ids)
+    distinct = tissues.groupby(level=0).nunique()
+    if (distinct > 1).any():
+        raise UserError(f"{file} gives more than one tissue for {some(distinct.index[distinct > 1])}.")
+    return tissues.groupby(level=0).first()

@@ -1,0 +1,119 @@
+"""Files that a browser has sent, kept under random ids until they are imported or abandoned.
+
+An upload is a folder of files, each in a role, and of the drafts that were made from them.
+"""
+
+import re
+import secrets
+import shutil
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Annotated
+
+from filelock import FileLock
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+from macau_explorer.engine import settings
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.files import staged
+from macau_explorer.engine.importing import limits
+from macau_explorer.engine.importing.options import KIND, Source
+from macau_explorer.engine.jobs import store
+
+_ID = "[0-9a-f]{24}"
+_ROLE = f"[a-z]{{1,20}}(:{KIND})?"
+MOST_FILES = 20
+_ABANDONED_AFTER_SECONDS = 24 * 3600
+
+Id = Annotated[str, Field(pattern=f"^{_ID}$")]
+Role = Annotated[str, Field(pattern=f"^{_ROLE}$")]
+
+
+class File(BaseModel):
+    """`name` is only ever shown. On disk the file goes by its id."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    id: Id
+    name: str = Field(max_length=200)
+    size: int
+
+
+_FILES = TypeAdapter(dict[str, File])
+
+
+def new_id() -> str:
+    return secrets.token_hex(12)
+
+
+def files(upload: str) -> dict[str, File]:
+    """By role. An upload that is unknown, or was swept, has none."""
+    try:
+        return _FILES.validate_json((_folder(upload) / "files.json").read_bytes())
+    except FileNotFoundError:
+        return {}
+
+
+def receive(upload: str, role: str, name: str, body: IO[bytes], size: int) -> None:
+    """Copy `size` bytes to disk in small pieces, in place of any file in that role."""
+    if not re.fullmatch(_ROLE, role):
+        raise UserError("A kind of features needs a name of up to 40 letters, digits, - and _.")
+    file = File(id=new_id(), name=" ".join(name.split())[-200:] or role, size=size)
+    limits.check(size, limits.FILE_BYTES, file.name, "bytes")
+    limits.check(len({*files(upload), role}), MOST_FILES, "This import", "files")
+    sweep()
+    with staged(_folder(upload) / file.id) as draft, draft.open("wb") as saved:
+        shutil.copyfileobj(body, saved, 1 << 20)
+        if saved.tell() != size:
+            raise UserError(f"Only part of {file.name} arrived. Send it again.")
+    _replace(upload, role, file)
+
+
+def remove(upload: str, role: str) -> None:
+    if role in files(upload):
+        _replace(upload, role, None)
+
+
+def source(upload: str, file: File) -> Source:
+    path = _folder(upload) / file.id
+    if not path.is_file():
+        raise UserError(f"{file.name} is no longer on the server. Add it again.")
+    return Source(path, file.name)
+
+
+def draft_folder(upload: str, draft: str) -> Path:
+    return _folder(upload) / f"draft-{_checked(draft)}"
+
+
+def discard(upload: str) -> None:
+    """Remove the files, the drafts and the reports on them."""
+    shutil.rmtree(_folder(upload), ignore_errors=True)
+    store.forget(upload)
+
+
+def sweep() -> None:
+    for folder in settings.folder("uploads").iterdir():
+        with suppress(FileNotFoundError, UserError):
+            if time.time() - folder.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
+                discard(folder.name)
+
+
+def _replace(upload: str, role: str, file: File | None) -> None:
+    with FileLock(settings.folder("locks") / "uploads"):
+        listed = files(upload)
+        former = listed.pop(role, None)
+        with staged(_folder(upload) / "files.json") as draft:
+            draft.write_bytes(_FILES.dump_json(listed | ({role: file} if file else {})))
+        if former:
+            (_folder(upload) / former.id).unlink(missing_ok=True)
+
+
+def _folder(upload: str) -> Path:
+    return settings.folder("uploads") / _checked(upload)
+
+
+def _checked(identity: str) -> str:
+    if not re.fullmatch(_ID, identity):
+        raise UserError("There is no such upload.")
+    return identity

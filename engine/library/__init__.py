@@ -1,0 +1,27 @@
+"""The one home of stored data: data sets, combination screens and scored samples, each on its shelf.
+
+contents.py  what is there, built in or imported
+shelf.py     finding one kind of thing by name
+changes.py   giving a name, and deleting
+formats.py   each kind as files, in the checked folders of folders.py
+"""
+
+from macau_explorer.engine.library.changes import adopt, check_name, deletable, delete
+from macau_explorer.engine.library.contents import (
+    COMBINATIONS,
+    DATASETS,
+    SAMPLES,
+    datasets,
+    default_dataset,
+    find,
+    has_gdsc,
+    items,
+    screen_beside,
+    screens_beside,
+)
+from macau_explorer.engine.library.shelf import Item, Shelf
+
+__all__ = [
+    "COMBINATIONS", "DATASETS", "SAMPLES", "Item", "Shelf", "adopt", "check_name", "datasets", "default_dataset",
+    "deletable", "delete", "find", "has_gdsc", "items", "screen_beside", "screens_beside",
+]  # fmt: skip

@@ -1,0 +1,1 @@
+"""What would a response be that was not measured?"""

@@ -1,0 +1,1 @@
+"""Which combination should I test next, and in which lines?"""

@@ -1,0 +1,180 @@
+"""From a choice of targets to a formula, ranked samples, and a check against measured synergy."""
+
+import itertools
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from macau_explorer.engine import library
+from macau_explorer.engine.biomarkers.drugs import hits
+from macau_explorer.engine.data.dataset import PATHWAYS
+from macau_explorer.engine.data.names import match_drugs
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.fitting.cohort import mutation_status, select_lines
+from macau_explorer.engine.fitting.fit import Fit
+from macau_explorer.engine.fitting.scaling import standardised
+from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.synergy import delta_pa
+from macau_explorer.engine.synergy.measured import Measured
+from macau_explorer.engine.trust.significance import Q_THRESHOLD, Significance
+
+Names = tuple[str, ...]
+
+
+class StratifySpec(FitSpec):
+    """Groups and combinations that are None follow from the rules; given, they replace them."""
+
+    targets: Names = Field(default=(), max_length=20)
+    drugs: Names = Field(default=(), max_length=2)
+    mechanism: Literal["auto", "1", "2"] = "auto"
+    sensitive_threshold: float = Field(default=delta_pa.GROUP_THRESHOLD, ge=0, le=1)
+    resistant_threshold: float = Field(default=delta_pa.GROUP_THRESHOLD, ge=0, le=1)
+    known: Names = ()
+    prune: bool = False
+    sensitive: Names | None = None
+    resistant: Names | None = None
+    plus: Names = ()
+    minus: Names = ()
+    carrying: str = ""
+    samples: str = ""
+    screen: str = ""
+    combinations: Names | None = None
+    at_least: int = Field(default=1, ge=1, le=100)
+
+    def drug_ids(self) -> list[str]:
+        dataset = self.data()
+        found, chosen = match_drugs(self.drugs, dataset.drugs), []
+        for name in self.drugs:
+            ids = [found.matched[name]] if name in found.matched else list(found.ambiguous.get(name, ()))
+            # Rescreens of one compound have the same targets.
+            if dataset.drugs.compound[ids].nunique() != 1:
+                raise UserError(
+                    f"{dataset.title} has {'several drugs' if ids else 'no drug'} called “{name}”."
+                )
+            chosen.append(ids[0])
+        return chosen
+
+    def sides(self) -> list[Names]:
+        """Each target on its own, or the targets of each drug. The first two decide the model."""
+        if not self.drugs:
+            return [(target,) for target in self.targets]
+        if self.targets:
+            raise UserError("Choose either targets or two drugs, not both.")
+        dataset = self.data()
+        table = hits(dataset, self.drug_features).loc[
+            self.drug_ids(), dataset.supported_features(self.drug_features)
+        ]
+        if len(lacking := table.index[~table.any(axis=1)]):
+            raise UserError(
+                f"No target of {dataset.drug_labels[lacking[0]]} is shared with another drug, so none has weights."
+            )
+        return [tuple(table.columns[hit]) for hit in table.to_numpy()]
+
+
+@dataclass(frozen=True, eq=False)
+class Derivation:
+    """`formula` has Model 1's signs while `model` is None, that is, undetermined and not chosen."""
+
+    weights: pd.DataFrame
+    similarity: float
+    model: int | None
+    formula: delta_pa.Formula
+
+
+def derive(spec: StratifySpec, fit: Fit, test: Significance | None = None) -> Derivation:
+    sides = spec.sides()
+    targets = list(dict.fromkeys(itertools.chain(*sides)))
+    if len(sides) < 2 or len(targets) < 2:
+        raise UserError("Choose at least two targets, or two drugs with different targets.")
+    fit.check_names(targets=targets, pathways=[*spec.known, *(spec.sensitive or ()), *(spec.resistant or ())])
+    weights = fit.weights.loc[targets]
+    similarity = delta_pa.side_similarity(weights, *sides[:2])
+    model = delta_pa.model_for(similarity) if spec.mechanism == "auto" else int(spec.mechanism)
+    significant: Collection[str] | None = None
+    if spec.prune and test:
+        significant = fit.pathways[(test.q().loc[targets] < Q_THRESHOLD).any()]
+    sensitive, resistant = (
+        delta_pa.group(sign * weights.sum(), threshold, known=spec.known, significant=significant)
+        if given is None
+        else given
+        for sign, threshold, given in (
+            (1, spec.sensitive_threshold, spec.sensitive),
+            (-1, spec.resistant_threshold, spec.resistant),
+        )
+    )
+    return Derivation(
+        weights, similarity, model, delta_pa.Formula(model or 1, sensitive, resistant, spec.plus, spec.minus)
+    )
+
+
+def cohort_scores(spec: FitSpec) -> pd.DataFrame:
+    """The cohort's lines x features, z-scored as for the fit."""
+    dataset, lines = spec.data(), select_lines(spec)
+    return standardised(dataset.features("line", spec.line_features).loc[lines], dataset.lines.tissue[lines])
+
+
+def screen_scores(spec: FitSpec, measured: Measured) -> pd.DataFrame:
+    """The scores that a screen's lines are judged by: its own as they are, or else the cohort's."""
+    own = measured.pathways if spec.line_features == PATHWAYS else None
+    return cohort_scores(spec) if own is None else own
+
+
+def rank(spec: StratifySpec, formula: delta_pa.Formula) -> pd.DataFrame:
+    """The cohort's lines, or the spec's samples, best first: name, delta_pa, and what went into it."""
+    if spec.samples:
+        if formula.terms or spec.carrying:
+            raise UserError(
+                "Scored samples have no mutations. Remove the mutation terms and filter to rank them."
+            )
+        values = library.SAMPLES.load(spec.samples).scores
+        names = values.index.to_series()
+    else:
+        values, names = _with_mutations(spec, formula, cohort_scores(spec)), spec.data().line_labels
+    score = formula.apply(values).sort_values(ascending=False, kind="stable")
+    used = list(dict.fromkeys([*formula.sensitive, *formula.resistant, *formula.terms]))
+    return pd.concat(
+        [names[score.index].rename("name"), score.rename("delta_pa"), values.loc[score.index, used]], axis=1
+    )
+
+
+def chosen_combinations(spec: StratifySpec, measured: Measured) -> list[str]:
+    """Those given, or else the two drugs themselves, or else all that test the targets."""
+    if spec.combinations is not None:
+        return list(dict.fromkeys(map(measured.named, spec.combinations)))
+    if spec.drugs:
+        dataset, drugs = spec.data(), measured.drugs.loc[measured.synergy.index]
+        ids = match_drugs(drugs.stack().unique(), dataset.drugs).matched
+        compounds = drugs.map(lambda drug: dataset.drugs.compound.get(ids.get(drug)))
+        wanted = set(dataset.drugs.compound[spec.drug_ids()])
+        if same := [
+            str(name)
+            for name, pair in zip(drugs.index, compounds.to_numpy(), strict=True)
+            if set(pair) == wanted
+        ]:
+            return same
+    found = [measured.testing(first, second) for first, second in itertools.combinations(spec.sides(), 2)]
+    return sorted(set(itertools.chain(*found)))
+
+
+def against_measured(spec: StratifySpec, formula: delta_pa.Formula, measured: Measured) -> pd.DataFrame:
+    """The lines that have both: name, delta_pa, observed, and the formula's mutation terms."""
+    observed = measured.observed(chosen_combinations(spec, measured), at_least=spec.at_least)
+    values = _with_mutations(spec, formula, screen_scores(spec, measured))
+    score = formula.apply(values)
+    lines = observed.index.intersection(score.index)
+    table = pd.DataFrame(
+        {"name": measured.lines["name"][lines], "delta_pa": score[lines], "observed": observed[lines]}
+    )
+    return table.join(values[formula.terms].astype(np.float32))
+
+
+def _with_mutations(spec: StratifySpec, formula: delta_pa.Formula, scores: pd.DataFrame) -> pd.DataFrame:
+    if spec.carrying:
+        scores = scores[mutation_status(spec.data(), spec.carrying).reindex(scores.index) == 1]
+    return scores.assign(
+        **{term: mutation_status(spec.data(), term).reindex(scores.index) for term in formula.terms}
+    )

@@ -1,0 +1,102 @@
+"""What is held out.
+
+Setting 1 holds out lines, 2 drugs, 3 a share of the entries, and 4 drug fold k with line fold k.
+A compound's rescreens are always held out with it. A tissue's folds depend on the seed and its own
+lines alone, so the per-tissue model, the joint model and the baselines all get the same ones.
+"""
+
+import zlib
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from macau_explorer.engine.fitting.cohort import Cohort
+
+Setting = Annotated[int, Field(ge=1, le=4)]
+SETTINGS = {1: "New lines", 2: "New drugs", 3: "Missing entries", 4: "New drugs on new lines"}
+# Fewer lines than this in a held-out block leave nothing to correlate once its means are removed.
+LINES_PER_FOLD = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """The cohort's drugs and lines that are held out, as masks, and in setting 3 its entries.
+
+    `line_blocks` labels the lines that a control may shuffle among themselves.
+    """
+
+    new_drugs: np.ndarray
+    new_lines: np.ndarray
+    entries: np.ndarray | None
+    line_blocks: np.ndarray
+
+    def training(self, cohort: Cohort) -> Cohort:
+        if self.entries is not None:
+            return replace(cohort, response=cohort.response.mask(self.entries))
+        return cohort.part(~self.new_drugs, ~self.new_lines)
+
+    def test(self, cohort: Cohort) -> Cohort:
+        if self.entries is not None:
+            return replace(cohort, response=cohort.response.where(self.entries))
+        return cohort.part(self.tested_drugs, self.tested_lines)
+
+    @property
+    def tested_drugs(self) -> np.ndarray:
+        return self.new_drugs | ~self.new_drugs.any()
+
+    @property
+    def tested_lines(self) -> np.ndarray:
+        return self.new_lines | ~self.new_lines.any()
+
+    def among(self, lines: np.ndarray) -> "Fold":
+        """The same fold, for the cohort's part with these lines."""
+        entries = None if self.entries is None else self.entries[:, lines]
+        return Fold(self.new_drugs, self.new_lines[lines], entries, self.line_blocks[lines])
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """Makes any fold of any repeat on demand, since masks of entries are as large as the screen."""
+
+    compounds: np.ndarray
+    tissues: np.ndarray
+    setting: int
+    folds: int
+    holdout: float
+    seed: int
+
+    @classmethod
+    def of(cls, cohort: Cohort, compounds: pd.Series, **options: Any) -> "Plan":
+        codes = pd.factorize(compounds[cohort.response.index])[0]
+        return cls(codes, cohort.tissues.to_numpy(str), **options)
+
+    def fold(self, repeat: int, index: int) -> Fold:
+        drug_folds = self._rng(repeat).permutation(self.compounds.max() + 1)[self.compounds] % self.folds
+        line_folds, blocks = np.zeros((2, len(self.tissues)), int)
+        entries = np.zeros((len(self.compounds), len(self.tissues)), bool) if self.setting == 3 else None
+        dealt = 0
+        for number, tissue in enumerate(np.unique(self.tissues)):
+            members, name = self.tissues == tissue, zlib.crc32(tissue.encode())
+            # A small tissue fills a few folds, starting where the last small one stopped.
+            filled = int(np.clip(members.sum() // LINES_PER_FOLD, 1, self.folds))
+            start, dealt = (0, dealt) if filled == self.folds else (dealt, dealt + filled)
+            line_folds[members] = (
+                start + self._rng(repeat, name).permutation(members.sum()) % filled
+            ) % self.folds
+            blocks[members] = number * self.folds
+            if entries is not None:
+                drawn = self._rng(repeat, name, index + 1).random((self.compounds.max() + 1, members.sum()))
+                entries[:, members] = drawn[self.compounds] < self.holdout
+        holds_lines = self.setting in (1, 4)
+        return Fold(
+            new_drugs=(drug_folds == index) & (self.setting in (2, 4)),
+            new_lines=(line_folds == index) & holds_lines,
+            entries=entries,
+            line_blocks=blocks + line_folds * holds_lines,
+        )
+
+    def _rng(self, *key: int) -> np.random.Generator:
+        return np.random.default_rng([self.seed, 2, *key])

@@ -1,0 +1,143 @@
+"""Predicting one fold. Scaling, centring and the fit see its training part alone."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.fitting.cohort import Cohort
+from macau_explorer.engine.fitting.design import build_design, shuffled_within
+from macau_explorer.engine.fitting.joint import with_minor_tissues
+from macau_explorer.engine.fitting.scaling import remove_means
+from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.jobs.task import Progress
+from macau_explorer.engine.macau.problem import LANES, Features, Problem
+from macau_explorer.engine.trust.validation.folds import Fold
+
+BASELINES = ("means", "ridge", "elastic_net", "random_forest", "gradient_boosting")
+CONTROLS = 19
+# The model's chains and its controls fill two batches.
+CHAINS = 2 * LANES - CONTROLS
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """A training problem, and the features of held-out drugs and lines; None where that side is not held out.
+
+    `shuffles` has a row order for each control, over all lines; `new` marks the held-out ones among them.
+    """
+
+    problem: Problem
+    new_drugs: np.ndarray | None
+    new_lines: np.ndarray | None
+    shuffles: np.ndarray
+    new: np.ndarray
+
+
+# Gives a stack of predicted blocks, on the fitted scale.
+Predictor = Callable[[Split, Progress], np.ndarray]
+
+
+def predict_fold(
+    cohort: Cohort, spec: FitSpec, fold: Fold, predictor: Predictor, progress: Progress
+) -> tuple[np.ndarray, np.ndarray]:
+    """Predicted responses, and the predictions by which interactions are judged.
+
+    The two differ for a cohort of several tissues, whose heatmap comes from a model without means.
+    """
+    tissues = cohort.tissues.to_numpy(str)
+    # A shuffle stays within a fold and is the same for all folds, as a real screen's chance patterns are.
+    shuffles = shuffled_within(fold.line_blocks, np.random.default_rng([spec.seed, 3]), CONTROLS)
+    if len(set(tissues)) == 1:
+        predicted = predict_block(cohort, spec, fold, shuffles, predictor, progress)
+        return predicted, predicted
+    centred = predict_block(cohort, spec, fold, shuffles, predictor, _step(progress, 0, 2))
+    second_half = _step(progress, 1, 2)
+    if spec.model == "tissue":
+        levels = predict_block(cohort, spec, fold, shuffles, predictor, second_half, within_tissue=False)
+        return levels, centred
+    levels, tested = np.empty(centred.shape), tissues[fold.tested_lines]
+    for index, tissue in enumerate(distinct := np.unique(tested)):
+        members = tissues == tissue
+        alone = predict_block(
+            cohort.part(slice(None), members),
+            spec.fit_spec(model="tissue"),
+            fold.among(members),
+            _among(shuffles, members),
+            predictor,
+            _step(second_half, index, len(distinct)),
+        )
+        levels[..., tested == tissue] = alone + remove_means(centred[..., tested == tissue] - alone)
+    return levels, centred
+
+
+def predict_block(
+    cohort: Cohort,
+    spec: FitSpec,
+    fold: Fold,
+    shuffles: np.ndarray,
+    predictor: Predictor,
+    progress: Progress,
+    *,
+    within_tissue: bool = True,
+) -> np.ndarray:
+    training, test = fold.training(cohort), fold.test(cohort)
+    known = training.response.stack().dropna()
+    if known.nunique() < 2:
+        raise UserError("Too few responses are left to train on. Hold out less.")
+    new = fold.new_lines
+    if spec.model == "joint":
+        training = with_minor_tissues(training)
+        minor = training.tissues.to_numpy(str)[np.count_nonzero(~new) :]
+        among_minor = shuffled_within(minor, np.random.default_rng([spec.seed, 3, 1]), CONTROLS)
+        shuffles, new = np.vstack([shuffles, len(new) + among_minor]), np.pad(new, (0, len(minor)))
+    design = build_design(training, spec, spread=float(known.std()), within_tissue=within_tissue)
+    split = Split(
+        problem=design.problem,
+        new_drugs=design.encode_drugs(test.drug_features.to_numpy()) if fold.new_drugs.any() else None,
+        new_lines=design.encode_lines(test.line_features.to_numpy(), test.tissues.to_numpy(str))
+        if fold.new_lines.any()
+        else None,
+        shuffles=shuffles,
+        new=new,
+    )
+    # Where no line is held out, the minor tissues' are predicted too, and come last.
+    return predictor(split, progress)[..., : len(test.tissues)] / design.scale
+
+
+def macau(split: Split, progress: Progress, *, controls: bool, seed: tuple[int, ...]) -> np.ndarray:
+    """The prediction of each chain, and then of each control."""
+    from macau_explorer.engine.macau.chains import run_batch
+    from macau_explorer.engine.macau.summaries import Predictions
+
+    problem, features = split.problem, split.problem.line_features
+    assert features is not None
+    orders = np.hstack([np.tile(np.arange(len(split.new))[:, None], CHAINS), split.shuffles])
+    batches = np.hsplit(orders, 2)[: 1 + controls]
+    drugs = np.arange(len(problem.response)) if split.new_drugs is None else Features(split.new_drugs)
+    predicted = []
+    for index, order in enumerate(batches):
+        lines = (
+            np.arange(len(order))
+            if split.new_lines is None
+            else Features(split.new_lines, _among(order, split.new))
+        )
+        predictions = Predictions(drugs, lines)
+        run_batch(
+            replace(problem, line_features=replace(features, order=_among(order, ~split.new))),
+            seed=(*seed, index),
+            summaries=[predictions],
+            progress=_step(progress, index, len(batches)),
+        )
+        predicted.append(predictions.mean)
+    return np.concatenate(predicted, dtype=float)[: CHAINS + CONTROLS * controls]
+
+
+def _step(progress: Progress, index: int, steps: int) -> Progress:
+    return lambda share: progress((index + share) / steps)
+
+
+def _among(orders: np.ndarray, members: np.ndarray) -> np.ndarray:
+    """Row orders that keep `members` among themselves, renumbered for those rows alone."""
+    return np.asarray((np.cumsum(members) - 1)[orders[members]])

@@ -1,0 +1,199 @@
+"""Validation as jobs, with one batch for each fold."""
+
+import functools
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from macau_explorer.engine.data.dataset import PAN_CANCER, Dataset
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.fitting import cost
+from macau_explorer.engine.fitting.cohort import Cohort, check_fittable, select_cohort, select_lines
+from macau_explorer.engine.fitting.fit import FitTask
+from macau_explorer.engine.fitting.spec import FitSpec, SpecTask
+from macau_explorer.engine.jobs.effort import Effort
+from macau_explorer.engine.jobs.task import Arrays, Batch, Progress, Task
+from macau_explorer.engine.trust.validation import held_out, scores
+from macau_explorer.engine.trust.validation.folds import LINES_PER_FOLD, SETTINGS, Plan, Setting
+
+_POINTS_KEPT = 1500
+_BASELINE_SECONDS_PER_RESPONSE = 2e-4
+
+
+class FoldOptions(BaseModel):
+    setting: Setting = 1
+    folds: int = Field(default=10, ge=2, le=20)
+    repeats: int = Field(default=1, ge=1, le=10)
+    holdout: float = Field(default=0.1, ge=0.01, le=0.99)
+
+
+class FoldsTask(FoldOptions, SpecTask):
+    """Its result has, for each fold, group and prediction, `pooled` and the `sums` behind interaction_r.
+
+    Group 0 is the whole cohort; the joint model adds one for each tissue.
+    """
+
+    distributable: ClassVar[bool] = True
+
+    def fold_count(self) -> int:
+        """The folds asked for, or as many as the lines allow."""
+        return max(min(self.folds, _most_folds(self.spec.data(), self.spec.fitted())), 2)
+
+    def identity(self) -> dict[str, Any]:
+        return super().identity() | {
+            "folds": self.fold_count(),
+            "holdout": self.holdout if self.setting == 3 else 0.0,
+        }
+
+    def builds_on(self) -> list[Task]:
+        return [FitTask(spec=self.spec)]
+
+    def effort(self) -> Effort:
+        # Several tissues are fitted both with their means and without.
+        several_tissues = self.spec.fitted().tissue == PAN_CANCER or self.spec.merge
+        return Effort(self.repeats * self.fold_count(), self._fit_seconds() * (2 if several_tissues else 1))
+
+    def batches(self) -> list[Batch]:
+        check_fittable(self.spec)
+        spec, folds = self.spec.fitted(), self.fold_count()
+        cohort, compounds = select_cohort(spec), spec.data().drugs.compound
+        if self.setting in (2, 4) and compounds.nunique() < folds:
+            raise UserError(
+                f"{compounds.nunique()} compounds cannot be split into {folds} folds. Ask for fewer."
+            )
+        plan = Plan.of(
+            cohort, compounds, setting=self.setting, folds=folds, holdout=self.holdout, seed=spec.seed
+        )
+        score = functools.partial(_score_fold, cohort, self._predicting_spec(), plan)
+        return [
+            functools.partial(score, repeat, index, self._predictor(repeat, index))
+            for repeat in range(self.repeats)
+            for index in range(folds)
+        ]
+
+    def combine(self, batches: Sequence[Arrays]) -> Arrays:
+        parts = list(batches)
+        if not any(part["sums"][0, 0, 1] for part in parts):
+            raise UserError("The held-out parts are too small to score. Use fewer folds, or hold out more.")
+        first_repeat = parts[: self.fold_count()]
+        width = min(part["pooled"].shape[1] for part in parts)
+        return {
+            "groups": parts[0]["groups"],
+            "pooled": np.array([part["pooled"][:, :width] for part in parts]),
+            "sums": np.array([part["sums"][:, :width] for part in parts]),
+            "first_pooled": np.array([part["pooled"] for part in first_repeat]),
+            "first_sums": np.array([part["sums"] for part in first_repeat]),
+            "points": np.concatenate([part["points"] for part in first_repeat]),
+            "point_names": np.concatenate([part["point_names"] for part in first_repeat]),
+        }
+
+    def _predicting_spec(self) -> FitSpec:
+        """How the cohort is prepared for the predictor."""
+        return self.spec.fitted()
+
+    @abstractmethod
+    def _fit_seconds(self) -> float:
+        """What it takes to predict one fold once."""
+
+    @abstractmethod
+    def _predictor(self, repeat: int, index: int) -> held_out.Predictor: ...
+
+
+class ValidationTask(FoldsTask):
+    """Its predictions are the mean of the chains, then each chain, then any controls."""
+
+    controls: bool = True
+
+    def title(self) -> str:
+        return f"Validation, {SETTINGS[self.setting].lower()}: {self.subject()}"
+
+    def baselines(self) -> "BaselineTask":
+        """On the same lines and folds. For one tissue of the joint model, they learn from that tissue alone."""
+        spec = self.spec.fit_spec(model=self.spec.model if self.spec.tissue == PAN_CANCER else "tissue")
+        shared = self.model_dump(exclude={"spec", "controls", "folds"})
+        return BaselineTask(spec=spec, folds=self.fold_count(), **shared)
+
+    def tissues_in(self, result: Arrays) -> set[str]:
+        return set(result["groups"].tolist()) - {""}
+
+    def _fit_seconds(self) -> float:
+        return cost.batch_seconds(self.spec) * (2 if self.controls else 1)
+
+    def _predictor(self, repeat: int, index: int) -> held_out.Predictor:
+        # Repeats share one screen's chance patterns, which fresh shuffles would not, so only the first has controls.
+        return functools.partial(
+            _macau, controls=self.controls and not repeat, seed=(self.spec.seed, 4, repeat, index)
+        )
+
+
+class BaselineTask(FoldsTask):
+    """With a joint spec it takes that model's lines, as one cohort."""
+
+    def title(self) -> str:
+        return f"Baselines, {SETTINGS[self.setting].lower()}: {self.subject()}"
+
+    def _predicting_spec(self) -> FitSpec:
+        return self.spec.fitted().fit_spec(model="tissue")
+
+    def _fit_seconds(self) -> float:
+        return cost.response_count(self.spec) * _BASELINE_SECONDS_PER_RESPONSE
+
+    def _predictor(self, repeat: int, index: int) -> held_out.Predictor:
+        return functools.partial(_baselines, seed=self.spec.seed)
+
+
+@functools.lru_cache(maxsize=256)
+def _most_folds(dataset: Dataset, spec: FitSpec) -> int:
+    sizes = dataset.lines.tissue[select_lines(spec)].value_counts().to_numpy() // LINES_PER_FOLD
+    return int(min(sizes, default=0) if spec.model == "joint" else np.maximum(sizes, 1).sum())
+
+
+def _macau(split: held_out.Split, progress: Progress, **options: Any) -> np.ndarray:
+    predicted = held_out.macau(split, progress, **options)
+    return np.concatenate([predicted[: held_out.CHAINS].mean(axis=0, keepdims=True), predicted])
+
+
+def _baselines(split: held_out.Split, progress: Progress, *, seed: int) -> np.ndarray:
+    from macau_explorer.engine.trust.validation import baselines
+
+    return baselines.predict(split, progress, seed=seed)
+
+
+def _score_fold(
+    cohort: Cohort,
+    spec: FitSpec,
+    plan: Plan,
+    repeat: int,
+    index: int,
+    predictor: held_out.Predictor,
+    progress: Progress | None,
+) -> Arrays:
+    fold = plan.fold(repeat, index)
+    levels, centred = held_out.predict_fold(cohort, spec, fold, predictor, progress or (lambda _: None))
+    test = fold.test(cohort)
+    observed, tissues = test.response.to_numpy(float), test.tissues.to_numpy(str)
+    groups = ["", *np.unique(plan.tissues)] if spec.model == "joint" else [""]
+    rng = np.random.default_rng(index)
+    pooled, sums, points, names = [], [], [], []
+    for group in groups:
+        members = (tissues == group) | (group == "")
+        block = observed[:, members]
+        left, block_sums = scores.interactions(block, centred[..., members], tissues[members])
+        pooled.append(scores.pooled_r(block, levels[..., members], plan.setting))
+        sums.append(block_sums)
+        drugs, lines = rng.permutation(np.argwhere(np.isfinite(block)))[: _POINTS_KEPT // plan.folds].T
+        points.append(
+            np.array([block, levels[0][:, members], left[0], left[1]], np.float32)[:, drugs, lines].T
+        )
+        labels = [[group] * len(drugs), test.response.index[drugs], test.response.columns[members][lines]]
+        names.append(np.array(labels, str).T)
+    return {
+        "groups": np.array(groups),
+        "pooled": np.array(pooled),
+        "sums": np.array(sums),
+        "points": np.concatenate(points),
+        "point_names": np.concatenate(names),
+    }
