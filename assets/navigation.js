@@ -8,6 +8,9 @@
   // The id of the panel that shows what was just clicked.
   let revealing;
 
+  // The list that is being typed into, which a redraw would empty.
+  let typing;
+
   const isLoading = () => "loading" in document.body.dataset;
 
   function request() {
@@ -89,6 +92,8 @@
       macau.set("address", requested);
       sharedQuery = shared ?? sharedQuery;
       document.title = title;
+      const box = document.querySelector(".mantine-MultiSelect-inputField:focus");
+      typing = box?.value ? [JSON.parse(box.id), { searchValue: box.value }] : undefined;
       return [...parts, named, requested];
     },
 
@@ -96,6 +101,7 @@
       if (address !== requested) return;
       document.body.dataset.page = location.pathname;
       delete document.body.dataset.loading;
+      if (typing && dash_component_api.getLayout(typing[0])) dash_clientside.set_props(...typing);
       const panel = document.getElementById(revealing);
       if (panel) revealing = undefined;
       requestAnimationFrame(() => panel?.scrollIntoView({ block: "nearest" }));

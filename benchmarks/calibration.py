@@ -23,7 +23,7 @@ from macau_explorer.engine.trust.significance import (
     directional_p,
     pooled_p,
 )
-from macau_explorer.engine.trust.validation.report import Report
+from macau_explorer.engine.trust.validation.results import Validation
 from macau_explorer.engine.trust.validation.tasks import ValidationTask
 from tests.computing import fitted, stored
 
@@ -109,7 +109,7 @@ def verdict() -> None:
     tasks = [
         ValidationTask(spec=without_signal(seed).fit_spec(sweeps=200)) for seed in range(VALIDATED_SCREENS)
     ]
-    positive = sum(Report(task, run(task)).beats_controls() for task in tasks)
+    positive = sum(Validation(task, run(task)).beats_controls() for task in tasks)
     print(
         f"The verdict is positive on {positive} of {VALIDATED_SCREENS} screens with no signal; 1 in 20 is expected."
     )

@@ -20,8 +20,9 @@ from macau_explorer.engine.data.simulation import simulate
 from macau_explorer.engine.fitting.cohort import Cohort, select_cohort
 from macau_explorer.engine.fitting.design import shuffled_within
 from macau_explorer.engine.fitting.fit import Fit, FitTask, read_fit, warm_up
-from macau_explorer.engine.fitting.joint import JointEncoding, with_minor_tissues
 from macau_explorer.engine.fitting.layers import Layer
+from macau_explorer.engine.fitting.models import MODELS
+from macau_explorer.engine.fitting.models.joint_encoding import JointEncoding
 from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.jobs.runner import run
 from macau_explorer.engine.library import formats
@@ -61,7 +62,7 @@ def predict(cohort: Cohort, spec: FitSpec, fold: Fold, *other_encodings: np.ndar
 
 def without_curvature(cohort: Cohort, spec: FitSpec, fold: Fold) -> np.ndarray:
     """Features of the held-out lines through which only their tissue's reported slopes act."""
-    training, test = with_minor_tissues(fold.training(cohort)), fold.test(cohort)
+    training, test = fold.training(cohort).with_minor_tissues(), fold.test(cohort)
     known = training.line_features.to_numpy(), training.tissues.to_numpy(str)
     encoding = JointEncoding.learn(*known, reported=spec.data().tissues)
     layers = encoding.layers(*known)
@@ -121,7 +122,7 @@ def agreement() -> None:
             tuple(map(fitted, pair))
             for pair in paired_tissues(FitSpec(dataset="gdsc", model=model), import_ctrp())
         ]
-        for effect in ("direct", "total", "own")[: 2 + (model == "joint")]:
+        for effect in MODELS[model].effects("skin"):
             tables = {fits[0].spec.tissue: compare(fits, effect) for fits in pairs if fits[0].has(effect)}
             r = pd.Series({tissue: cells.weight.corr(cells.other_weight) for tissue, cells in tables.items()})
             tissues = r.drop(PAN_CANCER, errors="ignore")

@@ -18,7 +18,7 @@ from macau_explorer.engine.synergy.stratification import StratifySpec, against_m
 from macau_explorer.engine.synergy.threshold_tuning import tune
 from macau_explorer.engine.trust.comparison import compare, paired_tissues, replicates
 from macau_explorer.engine.trust.significance import Q_THRESHOLD, PermutationTask, Significance
-from macau_explorer.engine.trust.validation.report import Report
+from macau_explorer.engine.trust.validation.results import Validation
 from macau_explorer.engine.trust.validation.tasks import ValidationTask
 from tests.computing import fitted
 
@@ -41,8 +41,8 @@ CTRP = {
 PAN_CANCER = [(1, 0.1, 0.30), (2, 0.1, 0.42), (3, 0.1, 0.932), (3, 0.99, 0.834), (4, 0.1, 0.44)]
 
 
-def validated(task: ValidationTask) -> Report:
-    return Report(task, run(task))
+def validated(task: ValidationTask) -> Validation:
+    return Validation(task, run(task))
 
 
 def tested(spec: FitSpec) -> Significance:

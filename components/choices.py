@@ -9,9 +9,10 @@ from typing import Any
 
 import pandas as pd
 
-from macau_explorer.components.links import link
+from macau_explorer.components.links import default_tissue, link
 from macau_explorer.components.views import FitView, View
-from macau_explorer.engine.data.dataset import SMALLEST_COHORT
+from macau_explorer.engine import library
+from macau_explorer.engine.data.dataset import PAN_CANCER, SMALLEST_COHORT, tissue_label
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.fitting.cohort import is_large_enough, select_lines
 from macau_explorer.engine.fitting.fit import Fit
@@ -33,6 +34,25 @@ def check_offered(view: View, option: str, offered: Container[str], reason: Call
     if stale := [name for name in names if name and name not in offered]:
         kept = tuple(name for name in names if name not in stale)
         raise StaleChoice(" ".join(map(reason, stale[:5])), {option: kept or None})
+
+
+def check_cohort(view: FitView) -> None:
+    """The data set must have the tissue, and the model must be able to fit the cohort."""
+    dataset = view.data()
+    if view.tissue != PAN_CANCER and view.tissue not in dataset.lines.tissue.unique():
+        known = ", ".join(map(tissue_label, dataset.tissues)) or "all lines as one cohort"
+        reason = f"{dataset.title} has no tissue “{tissue_label(view.tissue)}”. It has: {known}."
+        raise StaleChoice(reason, {"tissue": default_tissue(dataset), "merge": None})
+    if view.model.fits_tissues_together and (view.merge or view.mutation):
+        reason = f"“{view.model.label}” fits whole tissues, so it cannot fit {view.cohort_label()}."
+        raise StaleChoice(reason, {"merge": None, "mutation": None, "wild_type": None})
+
+
+def check_screen(view: Any) -> None:
+    """For a view with the option `screen`."""
+    if view.screen and not library.offers(view.screen, view.data()):
+        reason = f"There is no combination screen “{view.screen}” for {view.data().title}."
+        raise StaleChoice(reason, {"screen": None})
 
 
 def check_targets(view: FitView, *options: str) -> None:

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import pandas as pd
 from dash.development.base_component import Component
-from pydantic import BaseModel
 
 from macau_explorer.components import controls
-from macau_explorer.components.views import MODEL_LABELS, FitView
+from macau_explorer.components.views import FitView
 from macau_explorer.engine import library
 from macau_explorer.engine.data.dataset import MUTATIONS, PAN_CANCER, PATHWAYS, TARGETS, Dataset, tissue_label
 from macau_explorer.engine.fitting.cohort import FEWEST_CARRIERS, select_lines
+from macau_explorer.engine.fitting.models import MODELS, PER_TISSUE
 from macau_explorer.engine.fitting.spec import FitSpec
 
 _NAMED_AFTER = {
@@ -20,11 +20,16 @@ _NAMED_AFTER = {
 }
 
 
-def dataset_control(
-    view: BaseModel, name: str = "dataset", label: str = "Data set", *, resets: Sequence[str] = ("*",)
-) -> Component:
-    titles = {item.name: item.title for item in library.datasets()}
-    return controls.select(view, name, label, titles, resets=resets if name == "dataset" else (), width=170)
+def dataset_control(view: FitView, *, keeping: Sequence[str] = ()) -> Component:
+    """Names differ between data sets, so a change keeps only the tissue and the options in `keeping`."""
+    keeps = {name: getattr(view, name) for name in ("tissue", *keeping)}
+    return controls.select(
+        view, "dataset", "Data set", dataset_options(), resets=["*"], keeps=keeps, width=170
+    )
+
+
+def dataset_options() -> dict[str, str]:
+    return {item.name: item.title for item in library.datasets()}
 
 
 def tissue_control(view: FitSpec, *, resets: tuple[str, ...] = ()) -> Component:
@@ -34,11 +39,10 @@ def tissue_control(view: FitSpec, *, resets: tuple[str, ...] = ()) -> Component:
 
 
 def model_control(view: FitSpec) -> Component | None:
-    if len(view.data().tissues) < 2 and view.model == "tissue":
+    if len(view.data().tissues) < 2 and view.model == PER_TISSUE:
         return None
-    return controls.choice(
-        view, "model", "Model", MODEL_LABELS, resets=("merge", "mutation", "wild_type", "null")
-    )
+    labels = {name: model.label for name, model in MODELS.items()}
+    return controls.choice(view, "model", "Model", labels, resets=["null"])
 
 
 def cohort_controls(view: FitSpec, *, merging: bool) -> list[Component | None]:
@@ -64,7 +68,7 @@ def advanced_controls(
     A mutation or features that a link brings are shown even where they are not offered, as they apply.
     """
     dataset, row = view.data(), list(extra)
-    if view.model == "tissue" and (cohort or view.mutation):
+    if not view.model.fits_tissues_together and (cohort or view.mutation):
         row += cohort_controls(view, merging=cohort)
     for name, label, kinds in (
         ("line_features", "Describe lines by", dataset.line_features),

@@ -1,7 +1,6 @@
 """A sortable table."""
 
 import hashlib
-from collections.abc import Mapping
 from typing import Any
 
 import dash_ag_grid as dag
@@ -10,25 +9,22 @@ from dash import html
 from dash.development.base_component import Component
 
 from macau_explorer.components.elements import decimals, note
-from macau_explorer.components.page import RowLink
+from macau_explorer.components.page import Panel
 
 ROWS_SHOWN = 500
 _ROWS_IN_SIGHT = 17
 _SCROLLING_HEIGHT = 500
 
 
-def grid(
-    key: str, table: pd.DataFrame, links: Mapping[str, RowLink], *, rows: int | None = None
-) -> Component:
-    """`rows` counts them all, if the table holds only the first."""
-    shown, total = table.head(ROWS_SHOWN), rows or len(table)
+def grid(key: str, panel: Panel, table: pd.DataFrame) -> Component:
+    shown, total, links = table.head(ROWS_SHOWN), panel.rows or len(table), panel.links
     cells: dict[str, list[Any]] = {}
     columns = []
     for position, (header, values) in enumerate(shown.items()):
         # Fields are numbered because AG Grid reads a dot in a field's name as nesting.
         field = f"c{position}"
         cells[field] = values.astype(object).where(values.notna(), None).tolist()
-        columns.append(_column(field, str(header), values))
+        columns.append(_column(field, str(header), values, is_probability=header in panel.probabilities))
         if header in links:
             columns[-1]["cellRenderer"] = "Link"
             cells[f"{field}link"] = list(map(links[str(header)], shown.to_dict("records")))
@@ -55,7 +51,7 @@ def grid(
     return html.Div([drawn, note(cut) if total > len(shown) else None], className="grid")
 
 
-def _column(field: str, header: str, values: pd.Series) -> dict[str, Any]:
+def _column(field: str, header: str, values: pd.Series, *, is_probability: bool) -> dict[str, Any]:
     column = {"field": field, "headerName": header}
     longest_word = max(map(len, header.split()), default=0)
     if not pd.api.types.is_numeric_dtype(values):
@@ -72,7 +68,6 @@ def _column(field: str, header: str, values: pd.Series) -> dict[str, Any]:
     }
     if not pd.api.types.is_float_dtype(values):
         return column | column_of_numbers
-    is_probability = header.partition(" ")[0] in ("p", "q")
     formatter = (
         "probability(params.value)"
         if is_probability

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from macau_explorer.components.views import View
 from macau_explorer.engine import library
-from macau_explorer.engine.data.dataset import PAN_CANCER
+from macau_explorer.engine.data.dataset import PAN_CANCER, Dataset
 from macau_explorer.engine.errors import UserError, explain
 from macau_explorer.engine.fitting.spec import FitSpec
 
@@ -34,14 +34,22 @@ def parse_view(view_type: type[ViewT], query: str) -> ViewT:
             fields[name] = tuple(dict.fromkeys(filter(None, values)))
         elif values[-1]:
             fields[name] = values[-1]
-    if "dataset" in view_type.model_fields:
-        tissues = library.DATASETS.load(fields.setdefault("dataset", library.default_dataset())).tissues
-        if "tissue" in view_type.model_fields:
-            fields.setdefault("tissue", "breast" if "breast" in tissues else (*tissues, PAN_CANCER)[0])
+    return make_view(view_type, fields)
+
+
+def make_view(view_type: type[ViewT], options: Mapping[str, Any]) -> ViewT:
+    """A view about a fit gets the default data set and tissue, unless it names them."""
+    if issubclass(view_type, FitSpec):
+        name = options.get("dataset", library.default_dataset())
+        options = {"dataset": name, "tissue": default_tissue(library.DATASETS.load(name)), **options}
     try:
-        return view_type.model_validate(fields)
+        return view_type.model_validate(options)
     except ValidationError as error:
         raise UserError(explain(error)) from error
+
+
+def default_tissue(dataset: Dataset) -> str:
+    return "breast" if "breast" in dataset.tissues else next(iter(dataset.tissues), PAN_CANCER)
 
 
 def ignored_options(view_type: type[BaseModel], query: str) -> list[str]:

@@ -1,6 +1,6 @@
 """What a page declares. The frame does the rest: URL, waiting, errors and downloads."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic
 
@@ -20,13 +20,14 @@ RowLink = Callable[[Mapping[str, Any]], str]
 class Panel:
     """A card that can be downloaded: its figure as an image, and its numbers as CSV.
 
-    table    shown on the page, and downloaded; its headers carry the units
-    numbers  downloaded instead of `table`, and built only then; a figure needs one of the two
-    rows     how many there are in all, if `table` holds only the first of them
-    links    column of `table` -> the link of a row
-    reveals  the id of the card that a click on a link or on the figure brings into view
-    about    adds to what the view is about, or replaces parts of that
-    span     its width, in twelfths of the page
+    table          shown on the page, and downloaded; its headers carry the units
+    numbers        downloaded instead of `table`, and built only then; a figure needs one of the two
+    rows           how many there are in all, if `table` holds only the first of them
+    probabilities  the columns of `table` that hold p- or q-values
+    links          column of `table` -> the link of a row
+    reveals        the id of the card that a click on a link or on the figure brings into view
+    about          adds to what the view is about, or replaces parts of that
+    span           its width, in twelfths of the page
     """
 
     key: str
@@ -36,6 +37,7 @@ class Panel:
     table: pd.DataFrame | None = None
     numbers: Callable[[], pd.DataFrame] | None = None
     rows: int | None = None
+    probabilities: Collection[str] = ()
     links: Mapping[str, RowLink] = field(default_factory=dict)
     reveals: str = ""
     about: About = field(default_factory=dict)

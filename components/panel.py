@@ -40,9 +40,7 @@ def draw_panel(panel: Panel, path: str, view: View) -> Component:
         html.Header([html.H2(panel.title), toolbar]),
         panel.note and note(panel.note),
         figure,
-        None
-        if panel.table is None
-        else grid(f"{path}/{panel.key}", panel.table, panel.links, rows=panel.rows),
+        None if panel.table is None else grid(f"{path}/{panel.key}", panel, panel.table),
         *(panel.footer if isinstance(panel.footer, list) else [panel.footer]),
     ]
     reveals: dict[str, Any] = {"data-reveals": panel.reveals}

@@ -23,20 +23,12 @@ def permutation_methods(view: FitView) -> str:
             f"Any p-values are from {view.permutations:,} refits with scores shuffled within each line, with "
             "Benjamini-Yekutieli correction within each target, as published; this test is not calibrated."
         )
-    if view.model == "joint":
-        return (
-            f"Any p-values are the larger of two, against shuffled decoy pathways and decoy targets fitted beside "
-            f"the real ones in {view.permutations:,} refits, with Benjamini-Hochberg correction."
-        )
-    return (
-        f"Any p-values are from {view.permutations:,} refits with whole lines' profiles shuffled within "
-        "tissue, against a null pooled over standardised cells, with Benjamini-Hochberg correction."
-    )
+    return view.model.test_methods.format(refits=f"{view.permutations:,}")
 
 
 def permutation_controls(view: FitView, *, nulls: bool = True) -> list[Component | None]:
     """The published null is shown even where it is not offered, as it applies."""
-    offered = (nulls and view.model == "tissue") or view.null == "published"
+    offered = (nulls and not view.model.tested_with_decoys) or view.null == "published"
     counts = {str(count): f"{count:,}" for count in (200, 1000, 5000, 10_000)}
     kinds = {"lines": "Calibrated", "published": "As published"}
     return [

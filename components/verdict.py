@@ -8,7 +8,7 @@ from macau_explorer.components.jobs import job_box
 from macau_explorer.components.links import link
 from macau_explorer.components.views import FitView
 from macau_explorer.engine.trust.validation.held_out import CONTROLS
-from macau_explorer.engine.trust.validation.report import Report, find_report
+from macau_explorer.engine.trust.validation.results import Validation, find_validation
 from macau_explorer.engine.trust.validation.tasks import ValidationTask
 
 
@@ -23,7 +23,7 @@ def gives_verdict(view: FitView, task: ValidationTask) -> bool:
 
 def verdict(view: FitView, *, linked: bool = True) -> Component:
     tasks = _standard_tasks(view)
-    lines, both = map(find_report, tasks)
+    lines, both = map(find_validation, tasks)
     details = html.A("See the validation", href=link("validation", view.shared())) if linked else None
     if lines is None:
         parts = [
@@ -45,11 +45,11 @@ def verdict(view: FitView, *, linked: bool = True) -> Component:
     return html.Div([*parts, None if lines and both else job_box(tasks, "Validate")], className="stack tight")
 
 
-def _judgement(report: Report, details: Component | None) -> Component:
-    beats, controls = report.beats_controls(), report.controls()
+def _judgement(validation: Validation, details: Component | None) -> Component:
+    beats, controls = validation.beats_controls(), validation.controls()
     return notice(
         html.Strong("Predicts beyond chance. " if beats else "Does not predict beyond chance. "),
-        f"Held out, it tells which line suits which drug with r = {signed(report.like_for_like())}; "
+        f"Held out, it tells which line suits which drug with r = {signed(validation.like_for_like())}; "
         f"{CONTROLS} shuffled controls score {signed(controls.min())} to {signed(controls.max())}. ",
         details,
         tone="good" if beats else "caution",

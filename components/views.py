@@ -17,7 +17,6 @@ Source = Dataset | CombinationScreen | Samples
 # Labels and values, such as "Cohort": "Skin". An empty value is left out.
 About = dict[str, str]
 
-MODEL_LABELS = {"tissue": "Each tissue alone", "joint": "Tissues together"}
 _FIT_SETTINGS = {"line_features", "drug_features", "seed", "chains", "sweeps"}
 
 
@@ -58,6 +57,11 @@ class FitView(FitSpec, View):
     def permutation_task(self, spec: FitSpec | None = None) -> PermutationTask:
         return PermutationTask(spec=(spec or self).fit_spec(), permutations=self.permutations, null=self.null)
 
+    def test_label(self) -> str:
+        """Empty for the default test."""
+        is_default = (self.permutations, self.null) == (DEFAULT_PERMUTATIONS, "lines")
+        return "" if is_default else f"{self.permutations} permutations, {self.null} null"
+
     def sources(self) -> list[Source]:
         return [self.data()]
 
@@ -66,6 +70,6 @@ class FitView(FitSpec, View):
         return {
             "Data set": self.data().title,
             "Cohort": self.cohort_label(),
-            "Model": MODEL_LABELS[self.model],
+            "Model": self.model.label,
             "Settings": ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in settings.items()),
         }

@@ -22,6 +22,7 @@ from macau_explorer.engine.biomarkers.drugs import caveats, drugs_of, measured_d
 from macau_explorer.engine.fitting.fit import Z_95, Fit
 from macau_explorer.engine.fitting.layers import EffectName
 from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.text import counted
 from macau_explorer.engine.trust.literature import search_term
 from macau_explorer.engine.trust.pubmed import search_url
 from macau_explorer.engine.trust.significance import Q_THRESHOLD, Significance
@@ -75,7 +76,7 @@ def weight_card(
         ),
         facts(figures),
         *(notice(caveat, tone="caution") for caveat in caveats(spec, target)),
-        note(f"Estimated from {len(labels)} drug{'s' * (len(labels) > 1)}:") if drugs else None,
+        note(f"Estimated from {counted(len(labels), 'drug')}:") if drugs else None,
         html.Div(drugs, className="chips"),
         actions(
             button_link("Scatterplots", link("scatter", spec, target=target, pathway=pathway), primary=True),

@@ -2,10 +2,11 @@
 
 import pandas as pd
 
-from macau_explorer.engine.data.dataset import PAN_CANCER, PATHWAYS, Samples
+from macau_explorer.engine.data.dataset import PATHWAYS, Samples
 from macau_explorer.engine.fitting.cohort import fittable, select_lines
 from macau_explorer.engine.fitting.layers import EffectName
 from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.text import sentences
 
 EFFECTS = {"direct": "Direct", "total": "Total", "own": "Own"}
 CITATIONS = """\
@@ -13,11 +14,10 @@ Yang M, et al. (2018) Linking drug target and pathway activation for effective t
 learning. Scientific Reports. doi:10.1038/s41598-018-25947-y
 Yang M, et al. (2020) npj Systems Biology and Applications 6:16. doi:10.1038/s41540-020-0136-x
 """
-_JOINT_METHODS = (
-    "Unlike in that paper, all tissues were fitted in one model, with features scaled by their pooled standard "
-    "deviation, independent latent dimensions, and learnt shrinkage of common effects, tissues' own effects and "
-    "products of features."
-)
+_EFFECT_METHODS = {
+    "total": "Total effects are the weights multiplied by the features' correlation matrix.",
+    "own": "A tissue's own part is its weight minus the mean over tissues.",
+}
 SIMILARITY_METHODS = (
     "Functional similarity is the Pearson correlation of two targets' direct weights over pathways (Yang et al., "
     "2020), with intervals from posterior draws."
@@ -48,14 +48,6 @@ def activity(spec: FitSpec, feature: str) -> str:
     return {PATHWAYS: f"high {feature} activity", "mutations": feature}.get(
         spec.line_features, f"high {feature}"
     )
-
-
-def model_note(spec: FitSpec) -> str:
-    if spec.model == "tissue":
-        return ""
-    if spec.tissue == PAN_CANCER:
-        return " These are the effects that all tissues share."
-    return " All tissues were fitted together, so this one borrows strength from the others."
 
 
 def tissues_label(spec: FitSpec) -> str:
@@ -96,17 +88,16 @@ def fit_methods(
         if each_tissue
         else f"{spec.cohort_label()} ({len(select_lines(spec))} cell lines)"
     )
-    mixed = within_tissue and not each_tissue and dataset.lines.tissue[select_lines(spec)].nunique() > 1
-    sentences = [
+    several = not each_tissue and dataset.lines.tissue[select_lines(spec)].nunique() > 1
+    centred = spec.model.fits_tissues_together or (within_tissue and several)
+    return sentences(
         f"Drug responses, as {dataset.measure}, of {len(dataset.response)} drugs in {dataset.title}, "
         f"{cohort}, were modelled by Bayesian matrix factorisation (Macau) as in Yang et al. (2018), "
         f"with {spec.drug_features} as drug features and {spec.line_features}, standardised within "
         f"{'tissue' if within_tissue else 'the cohort'}, as cell line features.",
-        "Drug and line means were removed within each tissue." * (mixed or spec.model == "joint"),
-        _JOINT_METHODS * (spec.model == "joint"),
+        "Drug and line means were removed within each tissue." if centred else "",
+        spec.model.methods,
         f"Weights are posterior means over {spec.chains} Gibbs chains of {spec.sweeps:,} sweeps, the first "
         f"{spec.burn_in:,} discarded (seed {spec.seed}); a positive weight means sensitivity.",
-        "Total effects are the weights multiplied by the features' correlation matrix." * (effect == "total"),
-        "A tissue's own part is its weight minus the mean over tissues." * (effect == "own"),
-    ]
-    return " ".join(filter(None, sentences))
+        _EFFECT_METHODS.get(effect, ""),
+    )

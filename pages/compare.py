@@ -18,13 +18,12 @@ from macau_explorer.components.page import Block, Page, Panel
 from macau_explorer.components.significance import null_notice, permutation_controls, permutation_methods
 from macau_explorer.components.views import About, FitView, Source
 from macau_explorer.engine import library
-from macau_explorer.engine.correlation import correlate
 from macau_explorer.engine.data import simulation
-from macau_explorer.engine.fitting.cohort import is_large_enough, select_lines
+from macau_explorer.engine.fitting.cohort import select_lines
 from macau_explorer.engine.fitting.fit import Fit, read_fits
 from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.jobs.store import Pending
-from macau_explorer.engine.trust.comparison import compare, paired_tissues, replicates
+from macau_explorer.engine.trust.comparison import agreement, compare, firm_cells, paired_tissues
 from macau_explorer.engine.trust.significance import P_THRESHOLD, Q_THRESHOLD
 
 
@@ -48,13 +47,17 @@ class CompareView(FitView):
 
     def about(self) -> About:
         other = self.other_dataset and library.DATASETS.describe(self.other_dataset).title
-        return super().about() | {"Compared with": other, "Effect": wording.EFFECTS[self.effect]}
+        return super().about() | {
+            "Compared with": other,
+            "Effect": wording.EFFECTS[self.effect],
+            "Test": self.test_label(),
+        }
 
 
 def _controls(view: CompareView) -> list[Component | None]:
     return [
-        fit_controls.dataset_control(view),
-        fit_controls.dataset_control(view, "other_dataset", "Compared with"),
+        fit_controls.dataset_control(view, keeping=["effect"]),
+        controls.select(view, "other_dataset", "Compared with", fit_controls.dataset_options(), width=170),
         fit_controls.tissue_control(view),
         controls.choice(view, "effect", "Effect", {"direct": "Direct", "total": "Total"}),
         controls.number(view, "cutoff", "q cut-off", step=0.05, width=90),
@@ -76,11 +79,7 @@ def _content(view: CompareView) -> list[Block]:
                 demo,
             )
         ]
-    pairs = {
-        ours.tissue: (ours, theirs)
-        for ours, theirs in paired_tissues(view, view.other_dataset)
-        if is_large_enough(ours) and is_large_enough(theirs)
-    }
+    pairs = {pair[0].tissue: pair for pair in paired_tissues(view, view.other_dataset)}
     if view.tissue not in pairs:
         lacking = card(
             view.cohort_label(),
@@ -106,7 +105,8 @@ def _cells(view: CompareView, fits: list[Fit]) -> pd.DataFrame:
 
 def _headers(fits: list[Fit]) -> dict[str, str]:
     ours, theirs = (fit.spec.data().title for fit in fits)
-    theirs += " (second)" * (ours == theirs)
+    if ours == theirs:
+        theirs += " (second)"
     return {
         "target": "Target",
         "pathway": "Pathway",
@@ -160,22 +160,20 @@ def _by_tissue(view: CompareView, pairs: list[tuple[FitSpec, FitSpec]]) -> Block
     rows, untested = [], []
     for pair in (fits[start : start + 2] for start in range(0, len(fits), 2)):
         cells = _cells(view, pair)
-        row = {
-            "Tissue": pair[0].spec.cohort_label(),
-            "r, all cells": correlate(cells["weight"], cells["other_weight"]).as_row()["Pearson r"],
-        }
-        if "q" in cells:
-            firm = cells[cells["q"] < view.cutoff]
-            found = correlate(firm["weight"], firm["other_weight"]).as_row()
-            row |= {f"Cells at q < {view.cutoff}": found["n"], "r among those": found["Pearson r"]}
-        else:
+        rows.append({"tissue": pair[0].spec.cohort_label(), **agreement(cells, view.cutoff)})
+        if "q" not in cells:
             untested += [view.permutation_task(fit.spec) for fit in pair]
-        rows.append(row)
+    headers = {
+        "tissue": "Tissue",
+        "r": "r, all cells",
+        "firm": f"Cells at q < {view.cutoff}",
+        "firm_r": "r among those",
+    }
     table, tissues = pd.DataFrame(rows), {ours.cohort_label(): ours.tissue for ours, _ in pairs}
     return Panel(
         key="tissues",
         title="By tissue",
-        table=table.astype(dict.fromkeys(table.filter(like="Cells at"), "Int64")),
+        table=(table.astype({"firm": "Int64"}) if "firm" in table else table).rename(columns=headers),
         links={"Tissue": lambda row: link("compare", view, tissue=tissues[row["Tissue"]])},
         reveals="panel-weights",
         about={"Cohort": wording.every_tissue(view)},
@@ -201,22 +199,20 @@ def _replication(view: CompareView, fits: list[Fit], cells: pd.DataFrame) -> Blo
                 [view.permutation_task(fit.spec) for fit in fits], "Run the permutation test in both screens"
             ),
         )
-    firm = cells[cells["q"] < view.cutoff].sort_values("q")
+    firm = firm_cells(cells, view.cutoff)
     if firm.empty:
         return card(
             title,
             note(f"No shared cell has q < {view.cutoff} in {ours}. Try the total effect, or all tissues."),
         )
-    table = (
-        firm.drop(columns="other_target")
-        .rename(columns=_headers(fits))
-        .assign(Replicates=np.where(replicates(firm), "yes", "no"))
-    )
+    headers = _headers(fits) | {"replicates": "Replicates"}
+    table = firm.drop(columns="other_target").assign(replicates=np.where(firm["replicates"], "yes", "no"))
     return Panel(
         key="replication",
         title=title,
-        note=f"{rule} {replicates(firm).sum()} of {len(firm)} do.",
-        table=table.sort_values("Replicates", ascending=False, kind="stable"),
+        note=f"{rule} {firm['replicates'].sum()} of {len(firm)} do.",
+        table=table.sort_values("replicates", ascending=False, kind="stable").rename(columns=headers),
+        probabilities=[headers["q"], headers["other_p"]],
     )
 
 

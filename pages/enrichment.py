@@ -34,9 +34,8 @@ class EnrichmentView(FitView):
         return self.changed(screen=self.screen or next(iter(library.screens_beside(self.data())), ""))
 
     def sources(self) -> list[Source]:
-        return (
-            [self.data(), library.screen_beside(self.screen, self.data())] if self.screen else [self.data()]
-        )
+        offered = library.offers(self.screen, self.data())
+        return [self.data(), library.COMBINATIONS.load(self.screen)] if offered else [self.data()]
 
     def about(self) -> About:
         return super().about() | {
@@ -76,12 +75,13 @@ def _controls(view: EnrichmentView) -> list[Component | None]:
 
 
 def _content(view: EnrichmentView) -> list[Block]:
+    choices.check_screen(view)
     if not view.screen:
         return [
             message(
                 "No combination screen yet",
                 "Import one to compare similarity with measured synergy.",
-                button_link("Go to Data", "data"),
+                button_link("Go to Data", link("data", kind="combinations")),
             )
         ]
     if not view.average:
@@ -185,6 +185,7 @@ def _by_tissue(view: EnrichmentView, everywhere: list[FitSpec], averaged: list[F
         title="By tissue",
         note="With the number of lines measured. A correlation needs three pairs.",
         table=pd.DataFrame(rows),
+        probabilities=["p"],
         links={"Tissue": lambda row: link("enrichment", view, tissue=tissues[row["Tissue"]], merge=None)},
         reveals="panel-enrichment",
         about={"Cohort": wording.every_tissue(view)},

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from dash import html
 from dash.development.base_component import Component
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from macau_explorer.components import choices, controls, fit_controls, wording
 from macau_explorer.components.elements import card, message, note
@@ -29,10 +29,12 @@ from macau_explorer.engine.data.dataset import PAN_CANCER, PATHWAYS
 from macau_explorer.engine.fitting.cohort import select_lines
 from macau_explorer.engine.fitting.fit import CONVERGED_BELOW, Effect, Fit, read_fit
 from macau_explorer.engine.fitting.layers import EffectName
+from macau_explorer.engine.text import sentences
 from macau_explorer.engine.trust.significance import Q_THRESHOLD, Significance
 
 _MOST_ROWS, _MOST_COLUMNS = 300, 30
 _MOSTLY = 0.9
+_EFFECT_LABELS = {**wording.EFFECTS, "own": "Own part"}
 _EXPLANATIONS = {
     "direct": "Direct effects hold the other {} fixed.",
     "total": "Total effects include what the other {} add by varying with it.",
@@ -51,26 +53,20 @@ class HeatmapView(FitView):
     target: str = ""
     pathway: str = ""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _own_part_needs_a_joint_tissue(cls, options: dict[str, Any]) -> dict[str, Any]:
-        """So that choosing another model or all tissues leads to their direct effects."""
-        exists = options.get("model") == "joint" and options.get("tissue") != PAN_CANCER
-        return options | {"effect": "direct"} if options.get("effect") == "own" and not exists else options
-
     def completed(self) -> Self:
-        """The selected target has a row, so it is among the chosen ones, where it can be removed."""
-        unlisted = self.rows == "chosen" and self.target and self.target not in self.targets
-        return self.changed(targets=(*self.targets, self.target)[-_MOST_ROWS:]) if unlisted else self
+        # Choosing another model, or all tissues, can leave no own part to show.
+        view = self if self.effect in self.model.effects(self.tissue) else self.changed(effect=None)
+        # The selected target has a row, so it is among the chosen ones, where it can be removed.
+        if view.rows == "chosen" and view.target and view.target not in view.targets:
+            return view.changed(targets=(*view.targets, view.target)[-_MOST_ROWS:])
+        return view
 
     def about(self) -> About:
-        return super().about() | {"Effect": wording.EFFECTS[self.effect]}
+        return super().about() | {"Effect": wording.EFFECTS[self.effect], "Test": self.test_label()}
 
 
 def _controls(view: HeatmapView) -> list[Component | None]:
-    effects = {"direct": "Direct", "total": "Total"}
-    if view.model == "joint" and view.tissue != PAN_CANCER:
-        effects["own"] = "Own part"
+    effects = {effect: _EFFECT_LABELS[effect] for effect in view.model.effects(view.tissue)}
     chosen = None
     if view.rows == "chosen":
         known = view.data().supported_features(view.drug_features)
@@ -78,7 +74,7 @@ def _controls(view: HeatmapView) -> list[Component | None]:
             view, "targets", "Chosen targets", known, placeholder="Add a target", resets=["target"]
         )
     return [
-        fit_controls.dataset_control(view),
+        fit_controls.dataset_control(view, keeping=["effect", "order"]),
         fit_controls.tissue_control(view),
         controls.choice(
             view, "rows", "Targets", {"top": f"Top {TOP_TARGETS}", "all": "All", "chosen": "Chosen"}
@@ -161,7 +157,7 @@ def _panel(
     figure = heatmap(
         shown,
         scale_title=f"{wording.EFFECTS[view.effect]} effect, {unit}",
-        caption=LEGEND + " Published null: not calibrated." * (view.null == "published") if test else "",
+        caption=_legend(view) if test else "",
         marks=marks(*list(cut.values())[-2:]) if test else None,
         selected=(shown.index.get_loc(cell[0]), shown.columns.get_loc(cell[1])),
         clicks=([{"target": name} for name in shown.index], [{"pathway": name} for name in shown.columns]),
@@ -169,8 +165,12 @@ def _panel(
     return Panel(
         key="weights",
         title=f"{view.cohort_label()}: {view.drug_features} by {view.line_features}",
-        note="Positive (red) marks sensitivity to drugs against the target, negative (blue) resistance. "
-        f"{_EXPLANATIONS[view.effect].format(view.line_features)}{wording.model_note(view)} Click a cell to read it.",
+        note=sentences(
+            "Positive (red) marks sensitivity to drugs against the target, negative (blue) resistance.",
+            _EXPLANATIONS[view.effect].format(view.line_features),
+            view.model.note(view.tissue),
+            "Click a cell to read it.",
+        ),
         figure=figure,
         reveals="weight-card",
         numbers=lambda: pd.DataFrame(
@@ -179,6 +179,10 @@ def _panel(
         footer=note(_coverage(view, fit, shown)),
         span=8,
     )
+
+
+def _legend(view: HeatmapView) -> str:
+    return f"{LEGEND} Published null: not calibrated." if view.null == "published" else LEGEND
 
 
 def _coverage(view: HeatmapView, fit: Fit, shown: pd.DataFrame) -> str:
@@ -204,13 +208,8 @@ def _evidence(view: HeatmapView, fit: Fit, effect: Effect, test: Significance | 
     else:
         firm = int((test.q(view.effect).to_numpy() < Q_THRESHOLD).sum())
         parts.append(html.P(f"{firm:,} of {effect.weight.size:,} cells have q < {Q_THRESHOLD}."))
-        if firm and view.model == "tissue":
-            parts.append(
-                note(
-                    "A mark shows that the pathway matters. A pale cell can owe its mark to a strong effect "
-                    "on another target, most of all in large cohorts."
-                )
-            )
+        if firm and view.model.marks_note:
+            parts.append(note(view.model.marks_note))
         if (
             firm < 10
             and view.effect == "direct"

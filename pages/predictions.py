@@ -11,10 +11,12 @@ from macau_explorer.components import choices, controls, fit_controls, wording
 from macau_explorer.components.elements import button_link, message, notice
 from macau_explorer.components.figures.intervals import intervals
 from macau_explorer.components.grid import ROWS_SHOWN
+from macau_explorer.components.links import link
 from macau_explorer.components.page import Block, Page, Panel
 from macau_explorer.components.views import About, FitView, Source
 from macau_explorer.engine import library
 from macau_explorer.engine.fitting.cohort import select_lines
+from macau_explorer.engine.fitting.models import PER_TISSUE
 from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.prediction.predictor import Predictor
 
@@ -86,7 +88,8 @@ def _controls(view: PredictionsView) -> list[Component | None]:
 
 def _content(view: PredictionsView) -> list[Block]:
     choices.check_narrowing(view, PAGE.path)
-    choices.check_line(view, [view.cohort()])
+    if view.subject == "line":
+        choices.check_line(view, [view.cohort()])
     if view.subject == "drug" and not view.targets:
         return [
             message("Describe the drug", "Choose its targets above, to rank the lines by predicted response.")
@@ -96,14 +99,14 @@ def _content(view: PredictionsView) -> list[Block]:
             message(
                 "No scored samples yet",
                 "Score the expression of patients or organoids first.",
-                button_link("Go to Data", "data"),
+                button_link("Go to Data", link("data", kind="samples")),
             )
         ]
     show = {"line": _for_line, "drug": _for_drug, "unmeasured": _unmeasured, "samples": _for_samples}[
         view.subject
     ]
     model = notice("Predictions come from each tissue alone, also when other pages fit the tissues together.")
-    return [model if view.model == "joint" else None, *show(view, Predictor.read(view))]
+    return [model if view.model != PER_TISSUE else None, *show(view, Predictor.read(view))]
 
 
 def _for_line(view: PredictionsView, predictor: Predictor) -> list[Block]:

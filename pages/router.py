@@ -11,7 +11,7 @@ from dash.dependencies import DashDependency
 from dash.development.base_component import Component
 
 from macau_explorer.components import jobs
-from macau_explorer.components.choices import StaleChoice
+from macau_explorer.components.choices import StaleChoice, check_cohort
 from macau_explorer.components.elements import button_link, message, notice
 from macau_explorer.components.frame import PRODUCT, navigation
 from macau_explorer.components.links import ignored_options, link, parse_view
@@ -114,6 +114,8 @@ def _draw_view(page: Page[Any], view: View) -> tuple[Sequence[Component | None],
     controls: Sequence[Component | None] = ()
     content: list[Component | None] = []
     try:
+        if isinstance(view, FitView):
+            check_cohort(view)
         controls = page.controls(view)
         content.append(simulation_notice() if view.is_simulated() else None)
         content += [

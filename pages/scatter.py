@@ -16,10 +16,11 @@ from macau_explorer.components.views import About, FitView
 from macau_explorer.engine.biomarkers.drugs import drugs_of
 from macau_explorer.engine.biomarkers.responses import feature_values, responses
 from macau_explorer.engine.correlation import correlate
-from macau_explorer.engine.data.dataset import MUTATIONS
+from macau_explorer.engine.data.dataset import MUTATIONS, PATHWAYS
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.fitting.cohort import mutation_status
 from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.text import sentences
 
 _MOST_DRUGS = 18
 _EXPLANATIONS = {
@@ -128,12 +129,10 @@ def _content(view: ScatterView) -> list[Block]:
     }
     named = [dataset.line_labels[view.line]] if view.line else []
     plots = [Plot(" · ".join(key) if view.beside else key[0], rows, named) for key, rows in points.items()]
-    x_title = (
-        pathway
-        if view.line_features == MUTATIONS
-        else f"{pathway} {'activity ' * (view.line_features == 'pathways')}(z-score)"
+    x_title = {MUTATIONS: pathway, PATHWAYS: f"{pathway} activity (z-score)"}.get(
+        view.line_features, f"{pathway} (z-score)"
     )
-    y_title = dataset.measure + ", adjusted" * (view.response == "adjusted")
+    y_title = f"{dataset.measure}, adjusted" if view.response == "adjusted" else dataset.measure
     headers = {"name": "Line", "x": x_title, "y": y_title, "group": "Mutation"}
     cut = (
         f" The {_MOST_DRUGS} most selective of {len(drugs)} drugs are drawn."
@@ -169,7 +168,7 @@ def _content(view: ScatterView) -> list[Block]:
             ),
             footer=back,
         ),
-        Panel(key="statistics", title="Correlations", table=_statistics(view, points)),
+        Panel(key="statistics", title="Correlations", table=_statistics(view, points), probabilities=["p"]),
     ]
 
 
@@ -201,6 +200,16 @@ def _statistics(view: ScatterView, points: dict[tuple[str, str], pd.DataFrame]) 
     return pd.DataFrame(rows)
 
 
+def _methods(view: ScatterView) -> str:
+    scaled = "" if view.line_features == MUTATIONS else " z-scored within tissue"
+    adjustment = "Each line's mean response over all drugs was removed by a two-way fit."
+    return sentences(
+        f"Responses in {view.data().title}, as {view.data().measure}, are plotted against {view.line_features}"
+        f"{scaled}, with a least-squares line and a two-sided test of Pearson's r.",
+        adjustment if view.response == "adjusted" else "",
+    )
+
+
 PAGE = Page(
     path="scatter",
     title="Scatter",
@@ -209,13 +218,5 @@ PAGE = Page(
     view=ScatterView,
     controls=_controls,
     content=_content,
-    methods=lambda view: (
-        (
-            f"Responses in {view.data().title}, as {view.data().measure}, are plotted against "
-            f"{view.line_features}{' z-scored within tissue' * (view.line_features != MUTATIONS)}, with a "
-            "least-squares line and a two-sided test of Pearson's r."
-        )
-        + " Each line's mean response over all drugs was removed by a two-way fit."
-        * (view.response == "adjusted")
-    ),
+    methods=_methods,
 )

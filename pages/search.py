@@ -81,7 +81,7 @@ PAGE = Page(
     summary="Drugs by any synonym, targets, pathways and lines.",
     view=SearchView,
     controls=lambda view: [
-        fit_controls.dataset_control(view, resets=("tissue",)),
+        fit_controls.dataset_control(view, keeping=["q"]),
         fit_controls.tissue_control(view),
     ],
     content=_content,

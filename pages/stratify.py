@@ -20,6 +20,7 @@ from macau_explorer.engine.synergy.delta_pa import DETERMINED_BEYOND
 from macau_explorer.engine.synergy.examples import EXAMPLES
 from macau_explorer.engine.synergy.measured import Measured, measured_in
 from macau_explorer.engine.synergy.stratification import Derivation, StratifySpec, chosen_combinations, derive
+from macau_explorer.engine.text import sentences
 
 _RULES = ("sensitive", "resistant")
 _PAIR = (*_RULES, "mechanism", "screen", "combinations", "at_least", "known", "plus", "minus")
@@ -38,9 +39,9 @@ class StratifyView(StratifySpec, FitView):
 
     def sources(self) -> list[Source]:
         sources = super().sources()
-        if self.screen in library.screens_beside(self.data()):
-            sources.append(library.screen_beside(self.screen, self.data()))
-        if self.samples in library.SAMPLES.names():
+        if library.offers(self.screen, self.data()):
+            sources.append(library.COMBINATIONS.load(self.screen))
+        if library.SAMPLES.has(self.samples):
             sources.append(library.SAMPLES.load(self.samples))
         return sources
 
@@ -82,6 +83,7 @@ def _controls(view: StratifyView) -> list[Component | None]:
 def _content(view: StratifyView) -> list[Block]:
     choices.check_narrowing(view, PAGE.path)
     choices.check_targets(view, "targets")
+    choices.check_screen(view)
     if len(view.drugs or view.targets) < 2:
         ranked = html.A("ranked pairs", href=link("synergy", view.shared()))
         return [
@@ -280,8 +282,8 @@ def _examples() -> Component | None:
 def _methods(view: StratifyView) -> str:
     fit = read_fit(view)
     derived = derive(view, fit, view.permutation_task().find(fit))
-    ranking = f" Samples were ranked as in Yang et al. (2020), by {derived.formula}."
-    return wording.fit_methods(view) + ranking * bool(derived.model)
+    ranking = f"Samples were ranked as in Yang et al. (2020), by {derived.formula}."
+    return sentences(wording.fit_methods(view), ranking if derived.model else "")
 
 
 PAGE = Page(

@@ -19,6 +19,7 @@ from macau_explorer.components.views import About, FitView
 from macau_explorer.engine.fitting.cohort import fittable
 from macau_explorer.engine.fitting.fit import read_fits
 from macau_explorer.engine.synergy.similarity import THRESHOLD, Pairs, eligible_pairs
+from macau_explorer.engine.text import counted, sentences
 
 _HEADERS = {
     "target_a": "Target A", "target_b": "Target B", "similarity": "Similarity (r)", "low": "95% low",
@@ -44,7 +45,7 @@ class SynergyView(FitView):
 def _controls(view: SynergyView) -> list[Component | None]:
     targets = sorted(view.data().supported_features(view.drug_features), key=str.casefold)
     several = len(view.data().tissues) > 1
-    breadth = {str(count): f"Up to {count} target{'s' * (count > 1)}" for count in (1, 2, 3, 5, 10)}
+    breadth = {str(count): f"Up to {counted(count, 'target')}" for count in (1, 2, 3, 5, 10)}
     return [
         fit_controls.dataset_control(view),
         None if view.average else fit_controls.tissue_control(view),
@@ -122,10 +123,12 @@ def _ranking(view: SynergyView, pairs: Pairs, where: str) -> Block:
     def to_pair(row: Mapping[str, Any]) -> str:
         return link("synergy", view, first=row["Target A"], second=row["Target B"])
 
-    cut = f" The table covers the first {ROWS_SHOWN}; the CSV has all." if len(passing) > ROWS_SHOWN else ""
-    clear = (table["low"] * table["high"] > 0).sum()
-    sure = f" The interval excludes zero in {clear} of the {len(table)} listed."
-    sure *= bool(table["low"].notna().all())
+    summary = [f"{len(passing):,} of {len(pairs):,} target pairs reach |r| ≥ {view.threshold}."]
+    if len(passing) > ROWS_SHOWN:
+        summary.append(f"The table is made from the first {ROWS_SHOWN} of those, and the CSV from all.")
+    if table["low"].notna().all():
+        clear = (table["low"] * table["high"] > 0).sum()
+        summary.append(f"The interval excludes zero in {clear} of the {len(table)} rows.")
     return Panel(
         key="pairs",
         title=f"{'Drug' if view.show == 'drugs' else 'Target'} pairs to test: {where}",
@@ -141,7 +144,7 @@ def _ranking(view: SynergyView, pairs: Pairs, where: str) -> Block:
         about={"Pairs": _listed(view)},
         footer=html.Div(
             [
-                html.P(f"{len(passing):,} of {len(pairs):,} pairs reach |r| ≥ {view.threshold}.{cut}{sure}"),
+                html.P(sentences(*summary)),
                 _chance(view, pairs),
             ]
         ),

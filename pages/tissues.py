@@ -15,7 +15,7 @@ from macau_explorer.components.links import link
 from macau_explorer.components.page import Block, Page, Panel
 from macau_explorer.components.significance import offer_test, permutation_controls
 from macau_explorer.components.views import About, FitView
-from macau_explorer.engine.biomarkers.tissues import PAIRS_SHOWN, AcrossTissues, Ranking
+from macau_explorer.engine.biomarkers.tissues import PAIRS_SHOWN, AcrossTissues, Ranking, own_parts
 from macau_explorer.engine.data.dataset import tissue_label
 from macau_explorer.engine.fitting.cohort import fittable
 from macau_explorer.engine.fitting.fit import Fit, read_fits
@@ -49,7 +49,7 @@ def _controls(view: TissuesView) -> list[Component | None]:
     targets = sorted(dataset.supported_features(view.drug_features), key=str.casefold)
     pathways = dataset.features("line", view.line_features).columns
     return [
-        fit_controls.dataset_control(view),
+        fit_controls.dataset_control(view, keeping=["effect", "ranking"]),
         controls.choice(view, "ranking", "Pairs", {name: label for name, (label, _) in _RANKINGS.items()}),
         controls.choice(view, "effect", "Effect", {"direct": "Direct", "total": "Total"}),
         fit_controls.model_control(view),
@@ -58,7 +58,7 @@ def _controls(view: TissuesView) -> list[Component | None]:
             view, "pathway", wording.feature_noun(view), pathways, placeholder="Leading", width=120
         ),
         fit_controls.advanced_controls(
-            view, *(permutation_controls(view) if view.model == "joint" else []), cohort=False
+            view, *(permutation_controls(view) if view.model.fits_tissues_together else []), cohort=False
         ),
     ]
 
@@ -83,7 +83,7 @@ def _content(view: TissuesView) -> list[Block]:
     return [
         _ranking_panel(view, across, ranked, labels),
         _pair_panel(view, across, pair, labels),
-        _differences(view, fits) if view.model == "joint" else None,
+        _differences(view, fits) if view.model.fits_tissues_together else None,
         _antagonistic_panel(view, across, labels),
     ]
 
@@ -109,15 +109,11 @@ def _ranking_panel(
         ),
     )
     name, rule = _RANKINGS[view.ranking]
-    caution = (
-        "Small tissues are noisy and win such rankings by chance: check the intervals, or fit the tissues together."
-        if view.model == "tissue"
-        else "All tissues were fitted together, which draws each towards what they share."
-    )
     return Panel(
         key="ranking",
         title=f"{name} pairs across tissues",
-        note=f"Of the pairs in some tissue's top 5%, up to {PAIRS_SHOWN} with {rule} over tissues. {caution}",
+        note=f"Of the pairs in some tissue's top 5%, up to {PAIRS_SHOWN} with {rule} over tissues. "
+        f"{view.model.tissues_note}",
         figure=figure,
         reveals="panel-pair",
         about={"Pairs": name},
@@ -133,11 +129,7 @@ def _ranking_panel(
 def _pair_panel(
     view: TissuesView, across: AcrossTissues, pair: tuple[str, str], labels: dict[str, str]
 ) -> Panel:
-    weight = across.weights.loc[pair].sort_values(ascending=False)
-    margin = across.margins.loc[pair][weight.index]
-    rows = pd.DataFrame({"value": weight, "low": weight - margin, "high": weight + margin}).rename(
-        index=labels
-    )
+    rows = across.of_pair(pair).rename(index=labels)
     unit = wording.weight_unit(view)
     links = [
         link(
@@ -147,7 +139,7 @@ def _pair_panel(
             pathway=pair[1],
             effect=view.effect,
         )
-        for tissue in weight.index
+        for tissue in across.of_pair(pair).index
     ]
     return Panel(
         key="pair",
@@ -179,15 +171,11 @@ def _antagonistic_panel(view: TissuesView, across: AcrossTissues, labels: dict[s
         table[f"{end.capitalize()} in (lines)"] = pairs[f"{end}_tissue"].map(labels).to_numpy()
         table[f"Weight, {end} [{unit}]"] = pairs[f"{end}_weight"].to_numpy()
         table[f"± 95%, {end}"] = pairs[f"{end}_margin"].to_numpy()
-    clear = (
-        (pairs["sensitive_weight"] > pairs["sensitive_margin"])
-        & (-pairs["resistant_weight"] > pairs["resistant_margin"])
-    ).to_numpy()
     return Panel(
         key="antagonistic",
         title="Antagonistic pairs",
         note=(
-            f"About equal and opposite weights in two tissues, by the paper's rule. In {clear.sum()} of "
+            f"About equal and opposite weights in two tissues, by the paper's rule. In {pairs['clear'].sum()} of "
             f"these {len(pairs)}, both intervals exclude zero."
         ),
         table=pd.DataFrame(table),
@@ -198,48 +186,17 @@ def _antagonistic_panel(view: TissuesView, across: AcrossTissues, labels: dict[s
 
 def _differences(view: TissuesView, fits: list[Fit]) -> Block:
     title, unit = "Pairs that really differ in one tissue", wording.weight_unit(view)
-    rows = []
-    for fit in fits:
-        if (test := view.permutation_task(fit.spec).find(fit)) is None:
-            return card(
-                title,
-                offer_test(
-                    view,
-                    "Tests each tissue's own part: what it adds to the effect that all tissues share.",
-                    fit.spec,
-                ),
-            )
-        own, q, direct = fit.effect("own"), test.q("own").to_numpy(), fit.weights.to_numpy()
-        for row, column in np.argwhere(q < Q_THRESHOLD):
-            part = [table.iat[row, column] for table in (own.weight, own.low, own.high)]
-            rows.append(
-                [
-                    fit.targets[row],
-                    fit.pathways[column],
-                    tissue_label(fit.spec.tissue),
-                    direct[row, column] - part[0],
-                    *part,
-                    q[row, column],
-                ]
-            )
-    if not rows:
-        return card(
-            title,
-            note(
-                f"No tissue's own part has q < {Q_THRESHOLD}: the data do not show that any pair "
-                "differs between tissues."
-            ),
-        )
-    noun = wording.feature_noun(view)
-    headers = [
-        "Target",
-        noun,
-        "Tissue",
-        f"Shared part [{unit}]",
-        *wording.estimate_headers("Own part", unit),
-        "q",
-    ]
-    table = pd.DataFrame(rows, columns=headers).sort_values("q", kind="stable")
+    task = view.permutation_task(fits[0].spec)
+    tests = [test for fit in fits if (test := task.find(fit))]
+    if not tests:
+        reason = "Tests each tissue's own part: what it adds to the effect that all tissues share."
+        return card(title, offer_test(view, reason, fits[0].spec))
+    if (found := own_parts(tests)).empty:
+        verdict = f"No tissue's own part has q < {Q_THRESHOLD}: no pair is shown to differ between tissues."
+        return card(title, note(verdict))
+    headers = ["Target", wording.feature_noun(view), "Tissue", f"Shared part [{unit}]"]
+    headers += [*wording.estimate_headers("Own part", unit), "q"]
+    table = found.assign(tissue=found["tissue"].map(tissue_label)).set_axis(headers, axis=1)
     return Panel(
         key="differences",
         title=title,
@@ -249,6 +206,7 @@ def _differences(view: TissuesView, fits: list[Fit]) -> Block:
             "size."
         ),
         table=table,
+        probabilities=["q"],
         links={"Target": view.link_to_pair},
         reveals="panel-pair",
         about={"Effect": wording.EFFECTS["own"]},

@@ -19,7 +19,7 @@ from macau_explorer.engine.fitting.fit import CONVERGED_BELOW, read_fit
 from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.trust.validation.folds import SETTINGS
 from macau_explorer.engine.trust.validation.held_out import CONTROLS
-from macau_explorer.engine.trust.validation.report import Report, find_report
+from macau_explorer.engine.trust.validation.results import Validation, find_validation
 from macau_explorer.engine.trust.validation.tasks import FoldOptions, ValidationTask
 
 _METHODS = {
@@ -77,7 +77,7 @@ def _controls(view: ValidationView) -> list[Component | None]:
 def _content(view: ValidationView) -> list[Block]:
     choices.check_narrowing(view, PAGE.path)
     check_fittable(view)
-    report = find_report(view.task())
+    validation = find_validation(view.task())
     judged = card(
         f"{view.cohort_label()}: the verdict",
         verdict(view, linked=False),
@@ -87,8 +87,8 @@ def _content(view: ValidationView) -> list[Block]:
         ),
     )
     chosen: list[Block] = []
-    if report is not None:
-        chosen = [_methods_panel(view, report), _points_panel(view, report)]
+    if validation is not None:
+        chosen = [_methods_panel(view, validation), _points_panel(view, validation)]
     elif not gives_verdict(view, view.task()):
         offer = job_box([view.task()], "Validate with these settings")
         chosen = [card(SETTINGS[view.setting], note(_MEANINGS[view.setting]), offer)]
@@ -109,10 +109,10 @@ def _standing(view: ValidationView) -> Component | None:
     return None
 
 
-def _methods_panel(view: ValidationView, report: Report) -> Panel:
+def _methods_panel(view: ValidationView, validation: Validation) -> Panel:
     task = view.task()
-    baselines = find_report(task.baselines())
-    scores = pd.DataFrame([*report.scores(), *(baselines.scores() if baselines else [])]).replace(
+    baselines = find_validation(task.baselines())
+    scores = pd.DataFrame([*validation.scores(), *(baselines.scores() if baselines else [])]).replace(
         {"method": _METHODS}
     )
     by_method = scores.set_index("method")
@@ -137,8 +137,8 @@ def _methods_panel(view: ValidationView, report: Report) -> Panel:
     )
 
 
-def _points_panel(view: ValidationView, report: Report) -> Panel:
-    dataset, points = view.data(), report.points()
+def _points_panel(view: ValidationView, validation: Validation) -> Panel:
+    dataset, points = view.data(), validation.points()
     drugs, lines = (
         dataset.drug_labels[points["drug"]].to_numpy(),
         dataset.line_labels[points["line"]].to_numpy(),
@@ -177,18 +177,18 @@ def _tissues_panel(view: ValidationView) -> Block:
     if len(view.data().tissues) < 2:
         return None
     tasks = [view.task(spec) for spec in fittable(view.each_tissue())]
-    reports = [report for task in tasks if (report := find_report(task))]
+    validations = [validation for task in tasks if (validation := find_validation(task))]
     rest = (
         job_box(list({task.id: task for task in tasks}.values()), "Validate every tissue")
-        if len(reports) < len(tasks)
+        if len(validations) < len(tasks)
         else None
     )
-    if not reports:
+    if not validations:
         return card("Every tissue", note("Each tissue's score beside its shuffled controls."), rest, span=6)
-    reports.sort(key=lambda report: -report.like_for_like())
-    labels = [wording.sized_label(report.task.spec) for report in reports]
-    scores = pd.DataFrame([report.scores()[0] for report in reports], labels)
-    ranges = [report.controls() for report in reports]
+    validations.sort(key=lambda validation: -validation.like_for_like())
+    labels = [wording.sized_label(validation.task.spec) for validation in validations]
+    scores = pd.DataFrame([validation.scores()[0] for validation in validations], labels)
+    ranges = [validation.controls() for validation in validations]
     shuffled = pd.DataFrame(
         [[values.mean(), values.min(), values.max()] for values in ranges], labels, ["value", "low", "high"]
     )
@@ -202,14 +202,15 @@ def _tissues_panel(view: ValidationView) -> Block:
         title="Every tissue",
         about={"Cohort": wording.every_tissue(view)},
         note=(
-            f"{sum(report.beats_controls() for report in reports)} of {len(reports)} beat all {CONTROLS} of "
-            "their shuffled controls, with the settings above."
+            f"{sum(validation.beats_controls() for validation in validations)} of {len(validations)} beat "
+            f"all {CONTROLS} of their shuffled controls, with the settings above."
         ),
         figure=intervals(
             {"Macau (± 1 SD over folds)": _spread(scores, "interaction"), "Controls (range)": shuffled},
             title="Interaction r",
             links=[
-                link("validation", view, tissue=report.task.spec.tissue, merge=None) for report in reports
+                link("validation", view, tissue=validation.task.spec.tissue, merge=None)
+                for validation in validations
             ],
         ),
         numbers=lambda: numbers.rename_axis("Tissue (lines)").reset_index(),

@@ -47,13 +47,13 @@ def intervals(
                 for ends in zip(low, high, strict=True)
             ],
             "hovertemplate": f"%{{y}}<br>%{{x:+.{digits}f}}<br>%{{text}}<extra></extra>",
-            "customdata": links and list(links),
+            "customdata": list(links) if links else None,
         }
         traces.append(shared | estimates)
     several = len(series) > 1
     return figure(
         traces,
-        height=len(labels) * (14 + 10 * len(series)) + 80 + 24 * several,
+        height=len(labels) * (14 + 10 * len(series)) + (104 if several else 80),
         xaxis=axis(title, zeroline=True),
         yaxis=category_axis(labels, autorange="reversed", dtick=1, ticklabelstandoff=6),
         scattermode="group",

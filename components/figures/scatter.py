@@ -45,7 +45,7 @@ def scatter(
         row, column = divmod(index, columns)
         x, y = (f"{letter}{index + 1 if index else ''}" for letter in "xy")
         top, left = 1 - row * (height + _GAP) / total, column / columns
-        x_domain = [left + 0.04 * (column > 0), left + 1 / columns - 0.02 * (column < columns - 1)]
+        x_domain = [left + 0.04 if column else 0, 1 if column == columns - 1 else left + 1 / columns - 0.02]
         layout[x.replace("x", "xaxis")] = axis(x_title, anchor=y, domain=x_domain)
         y_axis = axis("" if column else y_title, anchor=x, domain=[max(top - height / total, 0), top])
         if share_y and column:
@@ -64,7 +64,7 @@ def scatter(
         traces += [trace | {"xaxis": x, "yaxis": y} for trace in _traces(plot, drawn, fit, groups)]
     for group in groups:
         next(trace for trace in traces if trace.get("name") == escape(group))["showlegend"] = True
-    margin = {"l": 56, "r": 16, "t": 56 + 30 * bool(groups), "b": 52}
+    margin = {"l": 56, "r": 16, "t": 86 if groups else 56, "b": 52}
     return figure(
         traces,
         height=int(total) + margin["t"] + margin["b"],
@@ -106,7 +106,7 @@ def _traces(plot: Plot, points: pd.DataFrame, fit: Correlation, groups: list[str
             base | {
                 "mode": "markers", "name": escape(group), "legendgroup": escape(group),
                 "x": x[members].round(4), "y": y[members].round(4), "text": [escape(name) for name in names[members]],
-                "customdata": plot.link and list(map(plot.link, points[members].to_dict("records"))),
+                "customdata": list(map(plot.link, points[members].to_dict("records"))) if plot.link else None,
                 "marker": {"color": colour, "symbol": symbol, "size": 7 if len(x) < 300 else 4, "opacity": 0.8},
                 "hovertemplate": "%{text}<br>%{x:.3~r}, %{y:.3~r}<extra></extra>",
             }

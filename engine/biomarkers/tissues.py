@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from macau_explorer.engine.biomarkers.selection import TOP_SHARE
+from macau_explorer.engine.biomarkers.weight_table import weight_table
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.fitting.fit import Z_95, Fit
 from macau_explorer.engine.fitting.layers import EffectName
+from macau_explorer.engine.trust.significance import Q_THRESHOLD, Significance
 
 Ranking = Literal["highest", "divergent", "conserved"]
 PAIRS_SHOWN = 30
@@ -64,15 +66,24 @@ class AcrossTissues:
         """The pair with the largest weight in any tissue, among those with this target and pathway, if given."""
         targets, pathways = (self.weights.index.get_level_values(level) for level in (0, 1))
         candidates = self.weights[
-            ((targets == target) | (not target)) & ((pathways == pathway) | (not pathway))
+            targets.isin([target] if target else targets) & pathways.isin([pathway] if pathway else pathways)
         ]
         if candidates.empty:
             raise UserError(f"“{pathway}” was not fitted in every tissue.")
         pair: tuple[str, str] = candidates.abs().max(axis=1).idxmax()
         return pair
 
+    def of_pair(self, pair: tuple[str, str]) -> pd.DataFrame:
+        """By tissue, the highest first: value, low, high."""
+        weight, margin = self.weights.loc[pair], self.margins.loc[pair]
+        rows = pd.DataFrame({"value": weight, "low": weight - margin, "high": weight + margin})
+        return rows.sort_values("value", ascending=False)
+
     def antagonistic(self) -> pd.DataFrame:
-        """Pairs with about equal and opposite weights in two tissues, the widest apart first."""
+        """Pairs with about equal and opposite weights in two tissues, the widest apart first.
+
+        A pair is `clear` if both of its intervals exclude zero.
+        """
         values, margins = self.weights.to_numpy(), self.margins.to_numpy()
         high, low = values.max(axis=1) * self.scale, values.min(axis=1) * self.scale
         rows = np.flatnonzero((high - low > _ANTAGONISTIC_RANGE) & (abs(high + low) < _ANTAGONISTIC_BALANCE))
@@ -84,7 +95,17 @@ class AcrossTissues:
         ):
             columns[f"{end}_tissue"] = self.weights.columns[tissues]
             columns |= {f"{end}_weight": values[rows, tissues], f"{end}_margin": margins[rows, tissues]}
-        return pd.DataFrame(columns, self.weights.index[rows])
+        clear = (columns["sensitive_weight"] > columns["sensitive_margin"]) & (
+            -columns["resistant_weight"] > columns["resistant_margin"]
+        )
+        return pd.DataFrame(columns | {"clear": clear}, self.weights.index[rows])
+
+
+def own_parts(tests: Sequence[Significance]) -> pd.DataFrame:
+    """The joint model's own parts that pass their test, the surest first."""
+    cells = pd.concat(weight_table(test.fit, test).assign(tissue=test.fit.spec.tissue) for test in tests)
+    columns = ["target", "pathway", "tissue", "shared", "own", "own_low", "own_high", "own_q"]
+    return cells.loc[cells["own_q"] < Q_THRESHOLD, columns].sort_values("own_q", kind="stable")
 
 
 def mean_effect(fits: Sequence[Fit], target: str) -> pd.DataFrame:
@@ -93,7 +114,9 @@ def mean_effect(fits: Sequence[Fit], target: str) -> pd.DataFrame:
     weights = pd.DataFrame([effect.weight.loc[target] for effect in effects])
     squares = pd.DataFrame([effect.sd.loc[target] ** 2 for effect in effects])
     # Separate fits have independent errors. The joint model's tissues share most of theirs.
-    margin = Z_95 * np.sqrt(squares.mean() / (1 if fits[0].spec.model == "joint" else squares.count()))
+    margin = Z_95 * np.sqrt(
+        squares.mean() / (1 if fits[0].spec.model.fits_tissues_together else squares.count())
+    )
     return pd.DataFrame(
         {"value": weights.mean(), "low": weights.mean() - margin, "high": weights.mean() + margin}
     )

@@ -10,6 +10,7 @@ from macau_explorer.engine.data import names
 from macau_explorer.engine.data.dataset import MUTATIONS, PAN_CANCER, SMALLEST_COHORT, Dataset
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.text import counted
 
 FEWEST_CARRIERS = 3
 
@@ -24,6 +25,19 @@ class Cohort:
     line_features: pd.DataFrame
     # For the joint model: the lines of tissues that have no weights of their own. They inform what is shared.
     minor: "Cohort | None" = None
+
+    def with_minor_tissues(self) -> "Cohort":
+        """Append the minor tissues' lines, for the cohort's own drugs."""
+        if self.minor is None:
+            return self
+        return replace(
+            self,
+            response=self.response.join(self.minor.response),
+            tissues=pd.concat([self.tissues, self.minor.tissues]),
+            line_features=pd.concat([self.line_features, self.minor.line_features])[
+                self.line_features.columns
+            ],
+        )
 
     def part(self, drugs: np.ndarray | slice, lines: np.ndarray | slice) -> "Cohort":
         """By position."""
@@ -51,8 +65,8 @@ def _select_lines(dataset: Dataset, spec: FitSpec) -> pd.Index:
                 known = ", ".join([*dataset.tissues, PAN_CANCER])
                 raise UserError(f"{dataset.title} has no tissue “{tissue}”. It has: {known}.")
         lines = lines[tissues.isin([spec.tissue, *spec.merge])]
-    elif spec.model == "joint":
-        lines = lines[tissues.isin(dataset.tissues)]
+    else:
+        lines = spec.model.all_lines(dataset, lines)
     if spec.mutation:
         status = mutation_status(dataset, spec.mutation).reindex(lines)
         lines = lines[status == (0 if spec.wild_type else 1)]
@@ -70,17 +84,11 @@ def mutation_status(dataset: Dataset, mutation: str) -> pd.Series:
 def check_fittable(spec: FitSpec) -> None:
     """Refuse, with the reason, what could not be fitted."""
     dataset, fitted = spec.data(), spec.fitted()
-    if spec.model == "joint":
-        if len(dataset.tissues) < 2:
-            raise UserError(
-                f"The joint model needs two tissues or more, which {dataset.title} does not have."
-            )
-        if spec.tissue not in (*dataset.tissues, PAN_CANCER):
-            raise UserError(f"The joint model of {dataset.title} has: {', '.join(dataset.tissues)}.")
+    spec.model.check(dataset, spec.tissue)
     count = len(select_lines(fitted))
     if count < SMALLEST_COHORT:
         raise UserError(
-            f"{spec.cohort_label()} has {count} cell line{'s' * (count != 1)} with both responses and "
+            f"{spec.cohort_label()} has {counted(count, 'cell line')} with both responses and "
             f"{spec.line_features}, and a fit needs at least {SMALLEST_COHORT}. Choose a wider cohort."
         )
     if dataset.supported_features(spec.drug_features).empty:
@@ -114,7 +122,7 @@ def select_cohort(spec: FitSpec) -> Cohort:
         tissues=dataset.lines.tissue[lines],
         drug_features=drug_features.loc[drugs, _ordered(drug_features.columns)],
         line_features=line_features[_ordered(informative)],
-        minor=_minor_tissues(spec) if spec.model == "joint" else None,
+        minor=_minor_tissues(spec) if spec.model.fits_tissues_together else None,
     )
 
 

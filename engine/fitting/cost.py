@@ -13,8 +13,6 @@ _PER_DRUG_OR_LINE = 7e-4
 _PER_RESPONSE = 1.4e-5
 _PER_FEATURE = 2.5e-4
 _PER_FEATURE_VALUE = 2.5e-6
-# The joint model gives each line many more columns.
-_JOINT_FACTOR = 2
 
 
 def batch_seconds(spec: FitSpec) -> float:
@@ -28,7 +26,7 @@ def batch_seconds(spec: FitSpec) -> float:
         + _PER_FEATURE * (drug_width + line_width)
         + _PER_FEATURE_VALUE * (drug_values + lines * line_width)
     )
-    return seconds * spec.sweeps / 1000 * (_JOINT_FACTOR if spec.model == "joint" else 1)
+    return seconds * spec.sweeps / 1000 * spec.model.cost
 
 
 def response_count(spec: FitSpec) -> int:

@@ -6,13 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from macau_explorer.engine.fitting.cohort import Cohort, select_cohort
-from macau_explorer.engine.fitting.joint import JointEncoding, with_minor_tissues
-from macau_explorer.engine.fitting.layers import Layer, plain_layers
+from macau_explorer.engine.fitting.layers import Layer
 from macau_explorer.engine.fitting.scaling import (
     FITTED_SPREAD,
     DrugScaler,
-    Standardiser,
-    damping,
     remove_means,
 )
 from macau_explorer.engine.fitting.spec import FitSpec
@@ -45,7 +42,7 @@ class Design:
 
 
 def design_for(spec: FitSpec) -> tuple[Cohort, Design]:
-    cohort = with_minor_tissues(select_cohort(spec))
+    cohort = select_cohort(spec).with_minor_tissues()
     return cohort, build_design(cohort, spec, spread=spec.data().spread)
 
 
@@ -55,44 +52,23 @@ def build_design(cohort: Cohort, spec: FitSpec, *, spread: float, within_tissue:
     A cohort of several tissues is scaled and centred within each, unless `within_tissue` is off,
     so that differences between tissues do not pass for pathway effects.
     """
-    tissues = cohort.tissues.to_numpy(str)
-    mixed = spec.model == "joint" or (within_tissue and len(set(tissues)) > 1)
+    tissues, raw = cohort.tissues.to_numpy(str), cohort.line_features.to_numpy()
+    minor = set() if cohort.minor is None else set(cohort.minor.tissues)
+    lines = spec.model.encoding(raw, tissues, minor=minor, within_tissue=within_tissue)
+    drugs = DrugScaler.learn(cohort.drug_features.to_numpy())
     scale = FITTED_SPREAD / spread
     response = cohort.response.to_numpy(float) * scale
-
-    def groups_of(labels: np.ndarray) -> np.ndarray:
-        return labels if mixed else np.zeros(len(labels), str)
-
-    raw = cohort.line_features.to_numpy()
-    encode_lines: Callable[[np.ndarray, np.ndarray], np.ndarray]
-    line_damping = 1.0
-    if spec.model == "joint":
-        minor = set() if cohort.minor is None else set(cohort.minor.tissues)
-        joint = JointEncoding.learn(raw, tissues, reported=tuple(set(cohort.tissues) - minor))
-        encode_lines = joint.encode
-        lines = Features(encode_lines(raw, tissues), blocks=joint.blocks())
-        layers = joint.layers(raw, tissues)
-    else:
-        standardiser = Standardiser.learn(raw, groups_of(tissues))
-        line_damping = damping(standardiser.apply(raw, groups_of(tissues)))
-
-        def encode_lines(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
-            return line_damping * standardiser.apply(values, groups_of(labels))
-
-        lines = Features(encode_lines(raw, tissues))
-        layers = plain_layers(lines.values)
-
-    drug_scaler = DrugScaler.learn(cohort.drug_features.to_numpy())
     problem = Problem(
-        response=(remove_means(response, tissues) if mixed else response).astype(np.float32),
-        drug_features=Features(drug_scaler.apply(cohort.drug_features.to_numpy())),
-        line_features=lines,
+        response=(remove_means(response, tissues) if lines.centred else response).astype(np.float32),
+        drug_features=Features(drugs.apply(cohort.drug_features.to_numpy())),
+        line_features=Features(lines.encode(raw, tissues), blocks=lines.blocks),
         burn_in=spec.burn_in,
         kept=spec.sweeps - spec.burn_in,
-        independent_dimensions=spec.model == "joint",
+        independent_dimensions=spec.model.independent_dimensions,
     )
-    weight_scale = scale / (line_damping * drug_scaler.damping)
-    return Design(problem, scale, weight_scale, groups_of(tissues), layers, encode_lines, drug_scaler.apply)
+    groups = tissues if lines.centred else np.zeros(len(tissues), str)
+    weight_scale = scale / (lines.damping * drugs.damping)
+    return Design(problem, scale, weight_scale, groups, lines.layers, lines.encode, drugs.apply)
 
 
 def shuffled_within(groups: np.ndarray, rng: np.random.Generator, count: int) -> np.ndarray:

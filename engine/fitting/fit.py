@@ -79,7 +79,7 @@ class Fit:
         return float(self.arrays["scale"])
 
     def layer(self, effect: EffectName) -> Layer:
-        return Layer(effect, self.spec.tissue if self.spec.model == "joint" else "")
+        return Layer(effect, self.spec.model.part(self.spec.tissue))
 
     def has(self, effect: EffectName) -> bool:
         return self.layer(effect).key("weight") in self.arrays

@@ -1,18 +1,17 @@
 """Which model to fit to which cell lines."""
 
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from macau_explorer.engine import library
 from macau_explorer.engine.data.dataset import PAN_CANCER, PATHWAYS, TARGETS, Dataset, tissue_label
-from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.fitting.models import PER_TISSUE, ModelField
 from macau_explorer.engine.jobs.task import Arrays, Task
 from macau_explorer.engine.macau.problem import LANES
 
 EACH_TISSUE = "each"
 _BURN_IN_SHARE = 0.4
-_JOINT_TISSUES = "joint_tissues"
 
 
 class FitSpec(BaseModel):
@@ -25,7 +24,7 @@ class FitSpec(BaseModel):
     merge: tuple[str, ...] = Field((), max_length=100)
     mutation: str = ""
     wild_type: bool = False
-    model: Literal["tissue", "joint"] = "tissue"
+    model: ModelField = PER_TISSUE
     line_features: str = PATHWAYS
     drug_features: str = TARGETS
     seed: int = Field(0, ge=0, le=2**32 - 1)
@@ -49,14 +48,7 @@ class FitSpec(BaseModel):
 
     def fitted(self) -> "FitSpec":
         """One spelling for all the options that lead to the same fit."""
-        if self.model == "joint":
-            if self.merge or self.mutation:
-                raise UserError(
-                    "The joint model fits whole tissues. To merge tissues or to narrow one by a mutation, "
-                    "choose the per-tissue model."
-                )
-            return self.fit_spec(tissue=PAN_CANCER, wild_type=False)
-        first, *others = [PAN_CANCER] if self.tissue == PAN_CANCER else sorted({self.tissue, *self.merge})
+        first, *others = self.model.fitted_tissues(self.tissue, self.merge, self.mutation)
         return self.fit_spec(
             tissue=first, merge=tuple(others), wild_type=self.wild_type and bool(self.mutation)
         )
@@ -64,10 +56,8 @@ class FitSpec(BaseModel):
     def cohort_label(self) -> str:
         if self.tissue != PAN_CANCER:
             label = " + ".join(map(tissue_label, dict.fromkeys([self.tissue, *self.merge])))
-        elif self.model == "joint":
-            label = "All tissues"
         else:
-            label = tissue_label(PAN_CANCER) if self.data().tissues else "All lines"
+            label = self.model.all_label(self.data())
         return (
             f"{label}, {'without' if self.wild_type else 'with'} {self.mutation}" if self.mutation else label
         )
@@ -84,15 +74,17 @@ class SpecTask(Task):
     def identity(self) -> dict[str, Any]:
         # Without defaults, so that a new option leaves the ids of stored results as they are.
         options = self.spec.fitted().model_dump(mode="json", exclude={"dataset"}, exclude_defaults=True)
-        identity = self.model_dump(mode="json", exclude={"spec"}) | {"spec": options}
-        if self.spec.model == "joint":
-            # They decide which lines get weights of their own, and the fingerprint does not cover them.
-            identity[_JOINT_TISSUES] = sorted(self.spec.data().tissues)
-        return identity
+        own = self.model_dump(mode="json", exclude={"spec"})
+        return own | {"spec": options} | self.spec.model.identity(self.spec.data())
 
     def former_identity(self) -> dict[str, Any] | None:
-        identity = self.identity()
-        return identity if identity.pop(_JOINT_TISSUES, None) else None
+        """Release 0.1.0 left out the model's own part."""
+        left_out = self.spec.model.identity(self.spec.data())
+        return (
+            {name: value for name, value in self.identity().items() if name not in left_out}
+            if left_out
+            else None
+        )
 
     def recognises(self, result: Arrays) -> bool:
         return self.tissues_in(result) == set(self.spec.data().tissues)
@@ -106,7 +98,8 @@ class SpecTask(Task):
         """What the task is about, for its title."""
         spec = self.spec.fitted()
         parts = [spec.data().title, spec.cohort_label()]
-        parts += ["joint model"] * (spec.model == "joint")
+        if spec.model != PER_TISSUE:
+            parts.append(f"{spec.model} model")
         parts += [
             kind for kind in (spec.line_features, spec.drug_features) if kind not in (PATHWAYS, TARGETS)
         ]

@@ -16,6 +16,7 @@ from macau_explorer.engine.library.contents import (
     find,
     has_gdsc,
     items,
+    offers,
     screen_beside,
     screens_beside,
 )
@@ -23,5 +24,5 @@ from macau_explorer.engine.library.shelf import Item, Shelf
 
 __all__ = [
     "COMBINATIONS", "DATASETS", "SAMPLES", "Item", "Shelf", "adopt", "check_name", "datasets", "default_dataset",
-    "deletable", "delete", "find", "has_gdsc", "items", "screen_beside", "screens_beside",
+    "deletable", "delete", "find", "has_gdsc", "items", "offers", "screen_beside", "screens_beside",
 ]  # fmt: skip

@@ -79,9 +79,13 @@ def screens_beside(dataset: Dataset) -> dict[str, str]:
     return {screen.name: screen.title for screen in screens if screen.simulated in (dataset.simulated, None)}
 
 
+def offers(screen: str, dataset: Dataset) -> bool:
+    return COMBINATIONS.is_held(screen) or screen in screens_beside(dataset)
+
+
 def screen_beside(name: str, dataset: Dataset) -> CombinationScreen:
-    if name not in (known := screens_beside(dataset)) and not COMBINATIONS.is_held(name):
-        listed = ", ".join(known) or "none; import one on the Data page"
+    if not offers(name, dataset):
+        listed = ", ".join(screens_beside(dataset)) or "none; import one on the Data page"
         raise UserError(f"There is no combination screen “{name}” for {dataset.title}. There are: {listed}.")
     return COMBINATIONS.load(name)
 
@@ -95,7 +99,7 @@ def items() -> list[Item]:
 def find(name: str) -> Shelf[Any]:
     """The shelf that has this name on it."""
     for shelf in SHELVES:
-        if name in shelf.names() or shelf.is_held(name):
+        if shelf.has(name):
             return shelf
     raise UserError(
         f"There is nothing called “{name}”. There are: {', '.join(item.name for item in items())}."

@@ -102,6 +102,9 @@ class Shelf(Generic[Stored]):
     def is_held(self, name: str) -> bool:
         return name in self._held
 
+    def has(self, name: str) -> bool:
+        return name in self.built_in or self.is_held(name) or self.is_stored(name)
+
 
 @functools.lru_cache(maxsize=12)
 def _read_once(read: Callable[[Path], Any], folder: Path, _written: int) -> Any:

@@ -6,9 +6,11 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
+from macau_explorer.engine.correlation import correlate
 from macau_explorer.engine.data.dataset import PAN_CANCER
 from macau_explorer.engine.data.names import key, match_targets
 from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.fitting.cohort import is_large_enough
 from macau_explorer.engine.fitting.fit import Fit
 from macau_explorer.engine.fitting.layers import EffectName
 from macau_explorer.engine.fitting.spec import FitSpec
@@ -19,10 +21,11 @@ def paired_tissues(spec: FitSpec, other: str) -> list[tuple[FitSpec, FitSpec]]:
     """The cohorts that both data sets can fit, with all of their lines last."""
     theirs = {key(tissue): tissue for tissue in spec.fit_spec(dataset=other).data().tissues}
     tissues = [(tissue, theirs[key(tissue)]) for tissue in spec.data().tissues if key(tissue) in theirs]
-    return [
+    pairs = [
         (spec.fit_spec(tissue=ours, merge=()), spec.fit_spec(dataset=other, tissue=its, merge=()))
         for ours, its in [*tissues, (PAN_CANCER, PAN_CANCER)]
     ]
+    return [pair for pair in pairs if all(map(is_large_enough, pair))]
 
 
 @functools.lru_cache(maxsize=8)
@@ -63,6 +66,21 @@ def compare(
     return pd.DataFrame(columns)
 
 
-def replicates(cells: pd.DataFrame) -> pd.Series:
-    """Whether the second screen finds the same direction, at p < 0.05."""
-    return (cells["weight"] * cells["other_weight"] > 0) & (cells["other_p"] < P_THRESHOLD)
+def agreement(cells: pd.DataFrame, cutoff: float) -> dict[str, float | None]:
+    """The correlation of the two screens' weights in all cells and, if they were tested, in those with q < cutoff."""
+    found = {"r": correlate(cells["weight"], cells["other_weight"]).as_row()["Pearson r"]}
+    if "q" in cells:
+        firm = correlate(*firm_cells(cells, cutoff)[["weight", "other_weight"]].to_numpy().T)
+        found |= {"firm": firm.n, "firm_r": firm.as_row()["Pearson r"]}
+    return found
+
+
+def firm_cells(cells: pd.DataFrame, cutoff: float) -> pd.DataFrame:
+    """Those with q < cutoff in the first screen, the surest first.
+
+    One `replicates` if the second screen finds the same direction, at p < 0.05.
+    """
+    firm = cells[cells["q"] < cutoff].sort_values("q")
+    return firm.assign(
+        replicates=(firm["weight"] * firm["other_weight"] > 0) & (firm["other_p"] < P_THRESHOLD)
+    )

@@ -70,7 +70,8 @@ class PermutationTask(SpecTask):
     null: Null = "lines"
 
     def title(self) -> str:
-        return f"{self.permutations:,} permutations{' (published null)' * (self.null == 'published')}: {self.subject()}"
+        null = " (published null)" if self.null == "published" else ""
+        return f"{self.permutations:,} permutations{null}: {self.subject()}"
 
     def find(self, fit: Fit) -> Significance | None:
         arrays = store.find(self)
@@ -80,8 +81,8 @@ class PermutationTask(SpecTask):
         return [FitTask(spec=self.spec)]
 
     def effort(self) -> Effort:
-        # The joint model's decoys double its features.
-        refit = cost.batch_seconds(self.spec) * (2 if self.spec.model == "joint" else 1)
+        # Decoys double the features.
+        refit = cost.batch_seconds(self.spec) * (2 if self.spec.model.tested_with_decoys else 1)
         return Effort(-(-self.permutations // LANES), refit)
 
     def batch_identity(self) -> dict[str, Any]:
@@ -91,7 +92,7 @@ class PermutationTask(SpecTask):
     def batches(self) -> list[Batch]:
         cohort, design = design_for(self.spec)
         reporting = Reporting.of(self.spec, cohort, design)
-        if self.null == "published" and (self.spec.model == "joint" or reporting.readout is None):
+        if self.null == "published" and (self.spec.model.tested_with_decoys or reporting.readout is None):
             raise UserError(
                 "The published null is for the per-tissue model with pathways. Choose the default null."
             )
@@ -101,7 +102,9 @@ class PermutationTask(SpecTask):
             raise UserError(
                 f"With this many weights, more than {most:,} permutations would take over 10 GB of disk."
             )
-        refit = joint_null.refit if self.spec.model == "joint" else functools.partial(_refit, self.null)
+        refit = (
+            joint_null.refit if self.spec.model.tested_with_decoys else functools.partial(_refit, self.null)
+        )
         return [
             functools.partial(refit, design.problem, reporting, design.groups, (self.spec.seed, 1, index))
             for index in range(-(-self.permutations // LANES))
@@ -109,7 +112,7 @@ class PermutationTask(SpecTask):
 
     def combine(self, batches: Sequence[Arrays]) -> Arrays:
         layers = list(design_for(self.spec)[1].layers)
-        if self.spec.model == "joint":
+        if self.spec.model.tested_with_decoys:
             observed = np.mean([batch["observed"] for batch in batches], axis=0)
         else:
             [fit] = store.require(FitTask(spec=self.spec))
@@ -136,7 +139,7 @@ class PermutationTask(SpecTask):
 
     def _nulls(self) -> tuple[str, ...]:
         """The names of a batch's null weights."""
-        return joint_null.NULLS if self.spec.model == "joint" else ("weights",)
+        return joint_null.NULLS if self.spec.model.tested_with_decoys else ("weights",)
 
 
 def pooled_p(observed: np.ndarray, nulls: Callable[[], Iterable[np.ndarray]]) -> np.ndarray:

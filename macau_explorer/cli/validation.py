@@ -29,7 +29,7 @@ def validate(
     sweeps: common.Sweeps = 1000,
 ) -> None:
     """Score the model, its shuffled controls and baselines on held-out data."""
-    from macau_explorer.engine.trust.validation.report import method_table
+    from macau_explorer.engine.trust.validation.results import method_table
     from macau_explorer.engine.trust.validation.tasks import ValidationTask
 
     specs = common.specs(

@@ -135,6 +135,27 @@ def test_a_mutation_that_the_next_tissue_lacks_is_reset_and_named(gdsc_tab, addr
     assert option not in gdsc_tab.options
 
 
+def test_another_data_set_keeps_the_tissue_or_names_it(gdsc_tab):
+    page = gdsc_tab.visit("heatmap?tissue=skin&effect=total")
+    gdsc_tab.pick("Data set", "Demo (simulated)")
+    assert gdsc_tab.options == {"dataset": "demo", "tissue": "skin", "effect": "total"}
+    gdsc_tab.visit("heatmap?tissue=liver")
+    gdsc_tab.pick("Data set", "Demo (simulated)")
+    expect(page.locator("#resets")).to_contain_text("has no tissue “Liver”")
+    check_against_link(gdsc_tab)
+
+
+def test_what_is_typed_into_a_list_outlasts_a_redraw(demo_tab):
+    page = demo_tab.visit("heatmap?rows=chosen&targets=BRAF&seed=42&sweeps=50&permutations=200")
+    demo_tab.delay_replies(300)
+    page.get_by_role("button", name="Run 200 permutations").click()
+    box = page.get_by_role("textbox", name="Chosen targets")
+    box.click(force=True)
+    box.press_sequentially("MD")
+    expect(page.get_by_text("cells have q <")).to_be_visible()
+    expect(page.get_by_role("option")).to_have_text(["MDM2"])
+
+
 def test_a_target_that_is_no_longer_chosen_loses_its_row(demo_tab):
     page = demo_tab.visit("heatmap?rows=chosen&targets=BRAF&targets=MDM2")
     demo_tab.click_cell("weights", "MDM2", "p53")

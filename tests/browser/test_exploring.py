@@ -121,7 +121,7 @@ def test_controls_that_come_and_go_keep_to_the_link(demo_tab):
     [
         ("heatmp", "Go to Heatmap"),
         ("heatmap?dataset=gone", "There are: demo"),
-        ("heatmap/?tissue=brian", "It has: breast"),
+        ("heatmap/?chains=many", "“chains” cannot be"),
         ("heatmap?dataset=gdsc", "MACAU_MIRROR"),
     ],
 )

@@ -106,7 +106,7 @@ def defaults():
         }
         for model in models
     }
-    return json.loads(json.dumps(found, default=lambda model: type(model).__name__))
+    return json.loads(json.dumps(found, default=lambda value: getattr(value, "name", type(value).__name__)))
 
 
 def write_table(name, path):

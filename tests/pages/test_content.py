@@ -186,6 +186,9 @@ def test_the_heatmaps_csv_is_its_figure():
         ("stratify?targets=AKT1&targets=MTOR&sensitive=&resistant=", "does not vary"),
         ("enrichment?targets=AKT1", "None of its combinations"),
         ("heatmap?colour=red", "no option called “colour”, so it was ignored"),
+        ("heatmap?tissue=brian", "It has: Breast"),
+        ("heatmap?model=joint&merge=skin", "cannot fit Breast + Skin. That choice was reset"),
+        ("enrichment?screen=astrazeneca", "“astrazeneca” for Demo (simulated). That choice was reset"),
         ("search?q=zzz", "Nothing matches"),
     ],
 )
@@ -208,7 +211,7 @@ def test_pan_cancer_predictions_say_that_no_means_were_removed():
 
 
 def test_views_that_differ_export_under_other_names_and_say_how():
-    changes = ["", "model=joint", "effect=total", "dataset=demo2", "merge=colon", "seed=1"]
+    changes = ["", "model=joint", "effect=total", "dataset=demo2", "merge=colon", "seed=1", "null=published"]
     names = {computed(export, f"heatmap?tissue=skin&{change}&{QUICK}", "weights").name for change in changes}
     assert len(names) == len(changes)
     row = csv("tissues?model=joint&effect=total&target=BRAF&pathway=MAPK", "pair").iloc[0]

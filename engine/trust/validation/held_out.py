@@ -8,7 +8,6 @@ import numpy as np
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.fitting.cohort import Cohort
 from macau_explorer.engine.fitting.design import build_design, shuffled_within
-from macau_explorer.engine.fitting.joint import with_minor_tissues
 from macau_explorer.engine.fitting.scaling import remove_means
 from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.jobs.task import Progress
@@ -36,11 +35,11 @@ class Split:
 
 
 # Gives a stack of predicted blocks, on the fitted scale.
-Predictor = Callable[[Split, Progress], np.ndarray]
+FoldMethod = Callable[[Split, Progress], np.ndarray]
 
 
 def predict_fold(
-    cohort: Cohort, spec: FitSpec, fold: Fold, predictor: Predictor, progress: Progress
+    cohort: Cohort, spec: FitSpec, fold: Fold, method: FoldMethod, progress: Progress
 ) -> tuple[np.ndarray, np.ndarray]:
     """Predicted responses, and the predictions by which interactions are judged.
 
@@ -50,12 +49,12 @@ def predict_fold(
     # A shuffle stays within a fold and is the same for all folds, as a real screen's chance patterns are.
     shuffles = shuffled_within(fold.line_blocks, np.random.default_rng([spec.seed, 3]), CONTROLS)
     if len(set(tissues)) == 1:
-        predicted = predict_block(cohort, spec, fold, shuffles, predictor, progress)
+        predicted = predict_block(cohort, spec, fold, shuffles, method, progress)
         return predicted, predicted
-    centred = predict_block(cohort, spec, fold, shuffles, predictor, _step(progress, 0, 2))
+    centred = predict_block(cohort, spec, fold, shuffles, method, _step(progress, 0, 2))
     second_half = _step(progress, 1, 2)
-    if spec.model == "tissue":
-        levels = predict_block(cohort, spec, fold, shuffles, predictor, second_half, within_tissue=False)
+    if not spec.model.fits_tissues_together:
+        levels = predict_block(cohort, spec, fold, shuffles, method, second_half, within_tissue=False)
         return levels, centred
     levels, tested = np.empty(centred.shape), tissues[fold.tested_lines]
     for index, tissue in enumerate(distinct := np.unique(tested)):
@@ -65,7 +64,7 @@ def predict_fold(
             spec.fit_spec(model="tissue"),
             fold.among(members),
             _among(shuffles, members),
-            predictor,
+            method,
             _step(second_half, index, len(distinct)),
         )
         levels[..., tested == tissue] = alone + remove_means(centred[..., tested == tissue] - alone)
@@ -77,7 +76,7 @@ def predict_block(
     spec: FitSpec,
     fold: Fold,
     shuffles: np.ndarray,
-    predictor: Predictor,
+    method: FoldMethod,
     progress: Progress,
     *,
     within_tissue: bool = True,
@@ -87,8 +86,8 @@ def predict_block(
     if known.nunique() < 2:
         raise UserError("Too few responses are left to train on. Hold out less.")
     new = fold.new_lines
-    if spec.model == "joint":
-        training = with_minor_tissues(training)
+    if spec.model.fits_tissues_together:
+        training = training.with_minor_tissues()
         minor = training.tissues.to_numpy(str)[np.count_nonzero(~new) :]
         among_minor = shuffled_within(minor, np.random.default_rng([spec.seed, 3, 1]), CONTROLS)
         shuffles, new = np.vstack([shuffles, len(new) + among_minor]), np.pad(new, (0, len(minor)))
@@ -103,7 +102,7 @@ def predict_block(
         new=new,
     )
     # Where no line is held out, the minor tissues' are predicted too, and come last.
-    return predictor(split, progress)[..., : len(test.tissues)] / design.scale
+    return method(split, progress)[..., : len(test.tissues)] / design.scale
 
 
 def macau(split: Split, progress: Progress, *, controls: bool, seed: tuple[int, ...]) -> np.ndarray:
@@ -114,7 +113,7 @@ def macau(split: Split, progress: Progress, *, controls: bool, seed: tuple[int, 
     problem, features = split.problem, split.problem.line_features
     assert features is not None
     orders = np.hstack([np.tile(np.arange(len(split.new))[:, None], CHAINS), split.shuffles])
-    batches = np.hsplit(orders, 2)[: 1 + controls]
+    batches = np.hsplit(orders, 2) if controls else [orders[:, :LANES]]
     drugs = np.arange(len(problem.response)) if split.new_drugs is None else Features(split.new_drugs)
     predicted = []
     for index, order in enumerate(batches):
@@ -131,7 +130,7 @@ def macau(split: Split, progress: Progress, *, controls: bool, seed: tuple[int, 
             progress=_step(progress, index, len(batches)),
         )
         predicted.append(predictions.mean)
-    return np.concatenate(predicted, dtype=float)[: CHAINS + CONTROLS * controls]
+    return np.concatenate(predicted, dtype=float)[: CHAINS + CONTROLS if controls else CHAINS]
 
 
 def _step(progress: Progress, index: int, steps: int) -> Progress:

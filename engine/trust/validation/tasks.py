@@ -69,7 +69,7 @@ class FoldsTask(FoldOptions, SpecTask):
         )
         score = functools.partial(_score_fold, cohort, self._predicting_spec(), plan)
         return [
-            functools.partial(score, repeat, index, self._predictor(repeat, index))
+            functools.partial(score, repeat, index, self._method(repeat, index))
             for repeat in range(self.repeats)
             for index in range(folds)
         ]
@@ -91,7 +91,7 @@ class FoldsTask(FoldOptions, SpecTask):
         }
 
     def _predicting_spec(self) -> FitSpec:
-        """How the cohort is prepared for the predictor."""
+        """How the cohort is prepared for the method."""
         return self.spec.fitted()
 
     @abstractmethod
@@ -99,7 +99,7 @@ class FoldsTask(FoldOptions, SpecTask):
         """What it takes to predict one fold once."""
 
     @abstractmethod
-    def _predictor(self, repeat: int, index: int) -> held_out.Predictor: ...
+    def _method(self, repeat: int, index: int) -> held_out.FoldMethod: ...
 
 
 class ValidationTask(FoldsTask):
@@ -122,7 +122,7 @@ class ValidationTask(FoldsTask):
     def _fit_seconds(self) -> float:
         return cost.batch_seconds(self.spec) * (2 if self.controls else 1)
 
-    def _predictor(self, repeat: int, index: int) -> held_out.Predictor:
+    def _method(self, repeat: int, index: int) -> held_out.FoldMethod:
         # Repeats share one screen's chance patterns, which fresh shuffles would not, so only the first has controls.
         return functools.partial(
             _macau, controls=self.controls and not repeat, seed=(self.spec.seed, 4, repeat, index)
@@ -141,14 +141,14 @@ class BaselineTask(FoldsTask):
     def _fit_seconds(self) -> float:
         return cost.response_count(self.spec) * _BASELINE_SECONDS_PER_RESPONSE
 
-    def _predictor(self, repeat: int, index: int) -> held_out.Predictor:
+    def _method(self, repeat: int, index: int) -> held_out.FoldMethod:
         return functools.partial(_baselines, seed=self.spec.seed)
 
 
 @functools.lru_cache(maxsize=256)
 def _most_folds(dataset: Dataset, spec: FitSpec) -> int:
     sizes = dataset.lines.tissue[select_lines(spec)].value_counts().to_numpy() // LINES_PER_FOLD
-    return int(min(sizes, default=0) if spec.model == "joint" else np.maximum(sizes, 1).sum())
+    return int(min(sizes, default=0) if spec.model.fits_tissues_together else np.maximum(sizes, 1).sum())
 
 
 def _macau(split: held_out.Split, progress: Progress, **options: Any) -> np.ndarray:
@@ -168,14 +168,14 @@ def _score_fold(
     plan: Plan,
     repeat: int,
     index: int,
-    predictor: held_out.Predictor,
+    method: held_out.FoldMethod,
     progress: Progress | None,
 ) -> Arrays:
     fold = plan.fold(repeat, index)
-    levels, centred = held_out.predict_fold(cohort, spec, fold, predictor, progress or (lambda _: None))
+    levels, centred = held_out.predict_fold(cohort, spec, fold, method, progress or (lambda _: None))
     test = fold.test(cohort)
     observed, tissues = test.response.to_numpy(float), test.tissues.to_numpy(str)
-    groups = ["", *np.unique(plan.tissues)] if spec.model == "joint" else [""]
+    groups = ["", *np.unique(plan.tissues)] if spec.model.fits_tissues_together else [""]
     rng = np.random.default_rng(index)
     pooled, sums, points, names = [], [], [], []
     for group in groups:

@@ -13,8 +13,8 @@ from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.fitting.cohort import select_cohort
 from macau_explorer.engine.fitting.design import design_for, shuffled_within
 from macau_explorer.engine.fitting.fit import read_fit
-from macau_explorer.engine.fitting.joint import MOST_FEATURES, JointEncoding
 from macau_explorer.engine.fitting.layers import Layer
+from macau_explorer.engine.fitting.models.joint_encoding import MOST_FEATURES, JointEncoding
 from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.jobs import runner
 from macau_explorer.engine.macau.problem import LANES, Features
@@ -22,7 +22,7 @@ from macau_explorer.engine.trust.joint_null import with_decoys
 from macau_explorer.engine.trust.significance import Q_THRESHOLD, PermutationTask
 from macau_explorer.engine.trust.validation import held_out
 from macau_explorer.engine.trust.validation.folds import Plan
-from macau_explorer.engine.trust.validation.report import find_report
+from macau_explorer.engine.trust.validation.results import find_validation
 from macau_explorer.engine.trust.validation.tasks import ValidationTask
 from tests.computing import fitted, stored
 
@@ -143,7 +143,7 @@ def test_small_tissues_are_predicted_better_together():
     def score(model, tissue):
         spec = FitSpec(dataset=name, tissue=tissue, model=model, sweeps=100)
         runner.run(task := ValidationTask(spec=spec, folds=3, controls=False))
-        return find_report(task).scores()[0].interaction_r
+        return find_validation(task).scores()[0].interaction_r
 
     joint, alone = (np.mean([score(model, tissue) for tissue in sizes]) for model in ("joint", "tissue"))
     assert joint > 1.25 * alone > 0

@@ -13,7 +13,7 @@ from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.jobs import runner
 from macau_explorer.engine.trust.validation import baselines, held_out, scores
 from macau_explorer.engine.trust.validation.folds import Plan
-from macau_explorer.engine.trust.validation.report import find_report, method_table
+from macau_explorer.engine.trust.validation.results import find_validation, method_table
 from macau_explorer.engine.trust.validation.tasks import ValidationTask
 from tests.computing import computed, stored
 
@@ -25,7 +25,7 @@ BASELINES = functools.partial(baselines.predict, seed=0)
 def validated(dataset, **options):
     task = ValidationTask(spec=FitSpec(dataset=dataset, tissue="skin", sweeps=100), folds=5, **options)
     runner.run(task)
-    return find_report(task)
+    return find_validation(task)
 
 
 @pytest.mark.parametrize("setting", [1, 2, 3, 4])
@@ -144,7 +144,7 @@ def test_the_joint_model_and_its_baselines_are_scored_on_the_same_entries(tissue
     for each in (task, task.baselines()):
         runner.run(each)
         # So small a screen keeps all its points.
-        points = find_report(each).points()
+        points = find_validation(each).points()
         held_out_by.append(points.set_index(["drug", "line"])["observed_interaction"].sort_index())
     assert set(dataset.lines.tissue[held_out_by[0].index.unique("line")]) == scored
     # The means that were removed are those of each entry's own fold.

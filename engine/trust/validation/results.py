@@ -27,7 +27,7 @@ class Score(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Report:
+class Validation:
     """One cohort's view of a stored validation."""
 
     task: FoldsTask
@@ -36,7 +36,7 @@ class Report:
     @property
     def _group(self) -> str:
         spec = self.task.spec
-        return spec.tissue if spec.model == "joint" and spec.tissue != PAN_CANCER else ""
+        return "" if spec.tissue == PAN_CANCER else spec.model.part(spec.tissue)
 
     def _of_group(self, name: str) -> np.ndarray:
         """Folds x predictions."""
@@ -79,16 +79,16 @@ class Report:
         return points[groups == self._group]
 
 
-def find_report(task: FoldsTask) -> Report | None:
+def find_validation(task: FoldsTask) -> Validation | None:
     arrays = store.find(task)
-    return None if arrays is None else Report(task, arrays)
+    return None if arrays is None else Validation(task, arrays)
 
 
 def method_table(task: ValidationTask, *, baselines: bool) -> pd.DataFrame:
     """The model, its control and, if asked for, the baselines. Raises store.Pending."""
     tasks: list[FoldsTask] = [task, task.baselines()] if baselines else [task]
-    reports = map(Report, tasks, store.require(*tasks))
-    return pd.DataFrame([score for report in reports for score in report.scores()])
+    validations = map(Validation, tasks, store.require(*tasks))
+    return pd.DataFrame([score for validation in validations for score in validation.scores()])
 
 
 def _scored(pooled: np.ndarray) -> np.ndarray:

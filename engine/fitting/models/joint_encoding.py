@@ -1,4 +1,4 @@
-"""One model for all tissues. A line's features come in three blocks, whose shrinkage is learnt apart.
+"""The joint model's design. A line's features come in three blocks, whose shrinkage is learnt apart.
 
 common    its scores, centred within its tissue
 tissue    the same scores again, in columns that its tissue alone fills
@@ -9,14 +9,13 @@ A tissue's weights are the slope of all three, averaged over its lines. The shar
 tissues' weights, and a tissue's own part is what it adds to that.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from macau_explorer.engine.data.dataset import PAN_CANCER
 from macau_explorer.engine.errors import UserError
-from macau_explorer.engine.fitting.cohort import Cohort
 from macau_explorer.engine.fitting.layers import Layer
 
 MOST_FEATURES = 50
@@ -24,18 +23,6 @@ MOST_FEATURES = 50
 _MOST_AXES = 14
 # The shrinkage's prior keeps coefficients from being tiny, so features are made small enough to need large ones.
 _FEATURE_SIZE = 0.05
-
-
-def with_minor_tissues(cohort: Cohort) -> Cohort:
-    """Append the minor tissues' lines, for the cohort's own drugs."""
-    if (minor := cohort.minor) is None:
-        return cohort
-    return replace(
-        cohort,
-        response=cohort.response.join(minor.response),
-        tissues=pd.concat([cohort.tissues, minor.tissues]),
-        line_features=pd.concat([cohort.line_features, minor.line_features])[cohort.line_features.columns],
-    )
 
 
 @dataclass(frozen=True, eq=False)
