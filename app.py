@@ -40,7 +40,7 @@ def create_app() -> "Dash":
 def main() -> None:
     from macau_explorer.cli import run
 
-    run(lambda: create_app().server)
+    run()
 
 
 if __name__ == "__main__":

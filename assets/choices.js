@@ -12,7 +12,10 @@
       const chosen = JSON.stringify(props?.value ?? null);
       if (!props || chosen === JSON.stringify(JSON.parse(props["data-drawn"]))) continue;
       dash_clientside.set_props(id, { "data-drawn": chosen });
-      macau.setOptions({ ...JSON.parse(props["data-keeps"]), [id.option]: clamped(props) }, props["data-resets"].split(" "));
+      // The address is ahead of what was drawn while a reply is awaited.
+      const current = new URLSearchParams(location.search);
+      const kept = Object.entries(JSON.parse(props["data-keeps"])).map(([name, drawn]) => [name, current.get(name) || drawn]);
+      macau.setOptions({ ...Object.fromEntries(kept), [id.option]: clamped(props) }, props["data-resets"].split(" "));
     }
   };
 

@@ -25,7 +25,7 @@ from macau_explorer.engine.trust.significance import (
 )
 from macau_explorer.engine.trust.validation.results import Validation
 from macau_explorer.engine.trust.validation.tasks import ValidationTask
-from tests.computing import fitted, stored
+from tests.lab import fitted, stored
 
 BREAST = FitSpec(dataset="gdsc", tissue="breast")
 SCREENS, VALIDATED_SCREENS = 100, 100

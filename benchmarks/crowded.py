@@ -15,7 +15,7 @@ from macau_explorer.engine import library, settings
 from macau_explorer.engine.data.dataset import CombinationScreen
 from macau_explorer.engine.data.simulation import simulate
 from macau_explorer.engine.library import formats
-from tests.computing import stored
+from tests.lab import stored
 from tests.servers import running_server
 from tests.visitors import Visitor
 

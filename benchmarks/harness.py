@@ -34,7 +34,8 @@ def run_sections(description: str | None, sections: Mapping[str, Callable[[], bo
         library.DATASETS.load("gdsc")
         for name in options.sections or sections:
             print(f"\n## {name}\n", flush=True)
-            missed += [name] * (sections[name]() is False)
+            if sections[name]() is False:
+                missed.append(name)
     sys.exit(f"Missed a target: {', '.join(missed)}." if missed else 0)
 
 

@@ -16,11 +16,11 @@ from macau_explorer.engine.synergy.measured import measured_in
 from macau_explorer.engine.synergy.similarity import pair_similarity
 from macau_explorer.engine.synergy.stratification import StratifySpec, against_measured, derive
 from macau_explorer.engine.synergy.threshold_tuning import tune
-from macau_explorer.engine.trust.comparison import compare, paired_tissues, replicates
+from macau_explorer.engine.trust.comparison import compare, firm_cells, paired_tissues
 from macau_explorer.engine.trust.significance import Q_THRESHOLD, PermutationTask, Significance
 from macau_explorer.engine.trust.validation.results import Validation
 from macau_explorer.engine.trust.validation.tasks import ValidationTask
-from tests.computing import fitted
+from tests.lab import fitted
 
 GDSC = FitSpec(dataset="gdsc")
 SIMILARITIES = {
@@ -160,7 +160,7 @@ def ctrp() -> bool:
         direct, total = (
             compare((tests[0].fit, tests[1].fit), effect, tests) for effect in ("direct", "total")
         )
-        firm = total[total["q"] < Q_THRESHOLD]
+        firm = firm_cells(total, Q_THRESHOLD)
         rows.append(
             {
                 "Tissue": pair[0].cohort_label(),
@@ -169,7 +169,7 @@ def ctrp() -> bool:
                 "Total": total["weight"].corr(total["other_weight"]),
                 "Total, q < 0.2": correlate(firm["weight"], firm["other_weight"]).as_row()["Pearson r"]
                 or np.nan,
-                "Replicate": f"{replicates(firm).sum()} of {len(firm)}",
+                "Replicate": f"{firm['replicates'].sum()} of {len(firm)}",
             }
         )
     print(f"{direct['target'].nunique()} shared targets\n")

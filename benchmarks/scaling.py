@@ -23,7 +23,7 @@ from macau_explorer.engine.synergy.examples import EXAMPLES
 from macau_explorer.engine.trust.significance import PermutationTask
 from macau_explorer.engine.trust.validation.tasks import ValidationTask
 from tests.browser.driver import Tab
-from tests.computing import stored
+from tests.lab import stored
 from tests.servers import running_server
 from tests.visitors import Visitor
 

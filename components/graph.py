@@ -4,6 +4,7 @@ import html
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import plotly.graph_objects as go
 from dash import dcc
 from dash.development.base_component import Component
 
@@ -15,6 +16,7 @@ SERIES = (
     ("#2f78b7", "circle"), ("#d55e00", "diamond"), ("#009e73", "square"), ("#cc79a7", "triangle-up"),
     ("#e69f00", "cross"), ("#56b4e9", "triangle-down"), ("#7d8896", "x"),
 )  # fmt: skip
+_TITLE_HEIGHT = 56
 _INK, _GRID = "#27313d", "#e4e8ee"
 _FONT = "Inter, system-ui, Segoe UI, Helvetica, Arial, sans-serif"
 
@@ -62,6 +64,41 @@ def category_axis(labels: Iterable[str], **options: Any) -> dict[str, Any]:
     return (
         axis(type="category", categoryorder="array", categoryarray=order, showgrid=False, fixedrange=True)
         | options
+    )
+
+
+def marked_as_simulated(figure: Figure) -> Figure:
+    mark = {
+        "text": "Simulated data",
+        "xref": "paper", "yref": "paper", "x": 1, "y": 0, "xanchor": "right", "yanchor": "bottom",
+        "showarrow": False, "font": {"size": 10, "color": NEUTRAL}, "opacity": 0.8,
+    }  # fmt: skip
+    if figure["data"] and figure["data"][0].get("type") == "heatmap":
+        mark["yanchor"] = "top"
+    return figure | {
+        "layout": figure["layout"] | {"annotations": [*figure["layout"].get("annotations", []), mark]}
+    }
+
+
+def titled(drawn: Figure, title: str, caption: str) -> go.Figure:
+    """As Plotly's own object, on white and under a title, for use outside the page."""
+    whole, height = go.Figure(drawn), drawn["layout"]["height"] + _TITLE_HEIGHT
+    # The legend and the colour bar are placed from the very top, so they make way too.
+    below_title = 1 - _TITLE_HEIGHT / height
+    whole.update_traces(colorbar_y=below_title, selector={"type": "heatmap"})
+    return whole.update_layout(
+        template="none",
+        paper_bgcolor="#fff",
+        height=height,
+        margin_t=drawn["layout"]["margin"]["t"] + _TITLE_HEIGHT,
+        legend_y=below_title,
+        title={
+            "text": escape(title),
+            "subtitle_text": escape(caption),
+            "x": 0.01,
+            "y": 1 - 22 / height,
+            "font_size": 15,
+        },
     )
 
 

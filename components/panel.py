@@ -7,10 +7,10 @@ from dash.development.base_component import Component
 
 from macau_explorer.components import naming
 from macau_explorer.components.elements import button, labelled, note
-from macau_explorer.components.graph import NEUTRAL, graph
+from macau_explorer.components.graph import graph, marked_as_simulated
 from macau_explorer.components.grid import grid
 from macau_explorer.components.links import link
-from macau_explorer.components.page import Figure, Panel
+from macau_explorer.components.page import Panel
 from macau_explorer.components.views import View
 
 
@@ -34,7 +34,9 @@ def draw_panel(panel: Panel, path: str, view: View) -> Component:
     toolbar = html.Div(tools, className="downloads", role="group", **labelled(f"Download: {panel.title}"))
     figure = None
     if panel.figure:
-        drawn = graph(f"{path}/{panel.key}", _marked(panel.figure) if view.is_simulated() else panel.figure)
+        drawn = graph(
+            f"{path}/{panel.key}", marked_as_simulated(panel.figure) if view.is_simulated() else panel.figure
+        )
         figure = html.Div(drawn, role="img", **labelled(f"{panel.title}. The CSV has its numbers."))
     children = [
         html.Header([html.H2(panel.title), toolbar]),
@@ -45,16 +47,3 @@ def draw_panel(panel: Panel, path: str, view: View) -> Component:
     ]
     reveals: dict[str, Any] = {"data-reveals": panel.reveals}
     return html.Section(children, id=f"panel-{panel.key}", className=f"card span-{panel.span}", **reveals)
-
-
-def _marked(figure: Figure) -> Figure:
-    mark = {
-        "text": "Simulated data",
-        "xref": "paper", "yref": "paper", "x": 1, "y": 0, "xanchor": "right", "yanchor": "bottom",
-        "showarrow": False, "font": {"size": 10, "color": NEUTRAL}, "opacity": 0.8,
-    }  # fmt: skip
-    if figure["data"] and figure["data"][0].get("type") == "heatmap":
-        mark["yanchor"] = "top"
-    return figure | {
-        "layout": figure["layout"] | {"annotations": [*figure["layout"].get("annotations", []), mark]}
-    }

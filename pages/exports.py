@@ -2,12 +2,15 @@
 
 import hashlib
 import importlib.metadata
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import IO, Any
 
 import pandas as pd
+import plotly.graph_objects as go
 
 from macau_explorer.components import naming
+from macau_explorer.components.graph import marked_as_simulated, titled
 from macau_explorer.components.links import link
 from macau_explorer.components.page import Panel
 from macau_explorer.components.views import Source
@@ -33,23 +36,22 @@ class Export:
 
     def write_csv(self, file: IO[bytes]) -> dict[str, Any]:
         """Write the numbers, and return their manifest."""
+        return self.recipe | {"numbers_sha256": self.numbers_sha256(file.write)}
+
+    def numbers_sha256(self, write: Callable[[bytes], object] = lambda _: None) -> str:
+        """The hash of the CSV, whose parts are passed to `write` on the way."""
         digest = hashlib.sha256()
         for block in csv_blocks(self.table):
-            file.write(block)
+            write(block)
             digest.update(block)
-        return self.recipe | {"numbers_sha256": digest.hexdigest()}
+        return digest.hexdigest()
 
 
-def export(address: str, key: str) -> Export:
+def export(address: str, key: str | None) -> Export:
     """Raises store.Pending if the view's results have yet to be computed."""
     page, view = resolve(address)
     with store.recording() as used:
-        panels = {block.key: block for block in page.content(view) if isinstance(block, Panel)}
-        if key not in panels:
-            raise UserError(
-                f"This view has no table called “{key[:60]}”. It has: {', '.join(panels) or 'none'}."
-            )
-        panel = panels[key]
+        panel = _chosen([block for block in page.content(view) if isinstance(block, Panel)], key)
         table: pd.DataFrame = panel.numbers() if panel.numbers else panel.table
     about = naming.about(panel, view)
     version = importlib.metadata.version("macau-explorer")
@@ -70,7 +72,7 @@ def export(address: str, key: str) -> Export:
         recipe={
             "version": version,
             "link": link(page.path, view),
-            "panel": key,
+            "panel": panel.key,
             "about": about,
             "parameters": view.model_dump(mode="json"),
             "inputs": {source.name: _input(source) for source in view.sources()},
@@ -78,6 +80,28 @@ def export(address: str, key: str) -> Export:
             "command": RECOMPUTE,
         },
     )
+
+
+def standalone_figure(address: str, key: str | None) -> go.Figure:
+    """Raises store.Pending if the view's results have yet to be computed."""
+    page, view = resolve(address)
+    panel = _chosen([block for block in page.content(view) if isinstance(block, Panel) and block.figure], key)
+    assert panel.figure is not None
+    figure = marked_as_simulated(panel.figure) if view.is_simulated() else panel.figure
+    return titled(figure, panel.title, naming.caption(panel, view))
+
+
+def _chosen(panels: list[Panel], key: str | None) -> Panel:
+    """With no key, the first."""
+    for panel in panels:
+        if key in (panel.key, None):
+            return panel
+    if key is None:
+        raise UserError(
+            "This view has nothing to give yet. Its page says which choice or which run it needs."
+        )
+    known = ", ".join(panel.key for panel in panels) or "none"
+    raise UserError(f"This view has no panel called “{key[:60]}”. It has: {known}.")
 
 
 def _input(source: Source) -> dict[str, Any]:

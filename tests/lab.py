@@ -1,19 +1,20 @@
-"""A small simulated lab: its clean tables, and importing them or altered ones."""
+"""A small simulated lab: its clean tables, importing them or altered ones, and fitting them."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
+from macau_explorer.api.work import computed
 from macau_explorer.engine import library
 from macau_explorer.engine.data.simulation import simulate
-from macau_explorer.engine.fitting.fit import FitTask, read_fit
+from macau_explorer.engine.fitting.fit import read_fit
 from macau_explorer.engine.fitting.spec import FitSpec
-from macau_explorer.engine.importing.importer import import_files
+from macau_explorer.engine.importing import importer
 from macau_explorer.engine.importing.options import Options, Source
 from macau_explorer.engine.importing.report import Report
 from macau_explorer.engine.importing.sheet import Inputs
-from macau_explorer.engine.jobs import runner
+from macau_explorer.engine.library import formats
 
 TRUTH = simulate(tissues={"breast": 18, "skin": 16}, drugs=12, targets=4).dataset
 WIDE = TRUTH.response.round(4).rename_axis("drug")
@@ -27,6 +28,21 @@ LISTS = pd.DataFrame(
 PATHWAYS = TRUTH.pathways.round(4).rename_axis("line")
 LINES = TRUTH.lines[["tissue"]].rename_axis("line")
 CLEAN = {"response": WIDE, "targets": LISTS, "pathways": PATHWAYS, "lines": LINES}
+
+
+QUICK = {"chains": 16, "sweeps": 150}
+
+
+def fitted(**options):
+    return computed(read_fit, FitSpec(**options))
+
+
+def stored(dataset, name="mine", **tables):
+    """Store a data set with some of its tables replaced, and return its name."""
+    fields = ("title", "measure", "response", "drugs", "lines", "drug_features", "line_features")
+    changed = type(dataset).build(name=name, **{field: getattr(dataset, field) for field in fields} | tables)
+    formats.write_dataset(changed, library.DATASETS.root / name, provenance={})
+    return name
 
 
 def text_of(table, **options):
@@ -51,9 +67,7 @@ class Imported:
 
 
 def weights_of(name, tissue, **options):
-    spec = FitSpec(dataset=name, tissue=tissue, chains=16, sweeps=50, **options)
-    runner.run(FitTask(spec=spec))
-    return read_fit(spec).weights
+    return fitted(dataset=name, tissue=tissue, chains=16, sweeps=50, **options).weights
 
 
 class Lab:
@@ -77,7 +91,7 @@ class Lab:
         inputs = Inputs({role: Source(path, path.name) for role, path in paths.items()}, Options(**options))
         self.count += 1
         name = name or f"import{self.count}"
-        import_files(name, inputs)
+        importer.store(name, importer.read(inputs), inputs)
         return Imported(name, inputs.report)
 
     def screen(self, files=None, *, measure="ln_ic50_um", **options):

@@ -10,7 +10,6 @@ from macau_explorer.engine.fitting.models import PER_TISSUE, ModelField
 from macau_explorer.engine.jobs.task import Arrays, Task
 from macau_explorer.engine.macau.problem import LANES
 
-EACH_TISSUE = "each"
 _BURN_IN_SHARE = 0.4
 
 

@@ -9,7 +9,6 @@ from typing import IO
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from macau_explorer.engine import library
 from macau_explorer.engine.data import simulation
@@ -17,10 +16,9 @@ from macau_explorer.engine.data.dataset import MUTATIONS, PATHWAYS, TARGETS, Com
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.importing.measures import MEASURES
 from macau_explorer.engine.importing.options import SIMULATED_PREFIX
-from macau_explorer.engine.tables import to_csv
+from macau_explorer.engine.tables import exact_csv, to_csv
 
 EXAMPLES = ("response", "targets", "pathways", "lines", "combinations", "expression", "weights")
-_BLOCK_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -38,13 +36,13 @@ def write_archive(name: str, destination: IO[bytes]) -> None:
     command = [f"macau-explorer import {name[:55]}-copy"]
     with zipfile.ZipFile(destination, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
         for file in files:
-            file_name = f"{SIMULATED_PREFIX * simulated}{file.stem}.csv"
+            file_name = f"{SIMULATED_PREFIX if simulated else ''}{file.stem}.csv"
             with io.TextIOWrapper(
                 archive.open(file_name, "w", force_zip64=True), "utf-8-sig", newline=""
             ) as text:
                 text.writelines(file.text)
             command.append(shlex.join(f"{file.option}{file_name}".split()))
-        notes = [about, "These data are simulated." * simulated]
+        notes = [about, "These data are simulated." if simulated else ""]
         if files[0].option:
             notes.append(f"To import them again:\n\n    {' '.join(command)}")
         archive.writestr("README.txt", "\n\n".join(filter(None, notes)) + "\n")
@@ -83,7 +81,7 @@ def _contents(name: str) -> tuple[list[_File], str, bool]:
         return list(_combination_files(screen)), f"{screen.title}: {screen.measure}", screen.simulated
     scored = library.SAMPLES.load(name)
     return (
-        [_File("scores", "", _matrix(scored.scores, "sample"))],
+        [_File("scores", "", _text(scored.scores, "sample"))],
         f"{scored.title}. {scored.scaled_against}",
         False,
     )
@@ -94,49 +92,38 @@ def _dataset_files(dataset: Dataset) -> Iterator[_File]:
         (name, known) for name, known in MEASURES.items() if known.stored == dataset.measure
     )
     values = dataset.response.rename_axis(index="drug_id", columns="line_id").stack().dropna() / measure.slope
-    yield _File("response", "--response ", _records(values.rename(header).reset_index()))
+    yield _File("response", "--response ", exact_csv(values.to_frame(header)))
     drugs = dataset.drugs[["name", "synonyms"]].rename(columns={"name": "drug"})
-    yield _File("drugs", "--drugs ", _records(_labelled(drugs, "drug_id")))
+    yield _File("drugs", "--drugs ", _text(drugs, "drug_id"))
     lines = dataset.lines.rename(columns={"name": "line"})
     separately = np.where(lines.tissue.isin(dataset.tissues), "yes", "no")
-    yield _File("lines", "--lines ", _records(_labelled(lines.assign(fit_separately=separately), "line_id")))
+    yield _File("lines", "--lines ", _text(lines.assign(fit_separately=separately), "line_id"))
     for side, tables in (("drug", dataset.drug_features), ("line", dataset.line_features)):
         for kind, table in tables.items():
             if (side, kind) in (("drug", TARGETS), ("line", PATHWAYS)):
-                yield _File(kind, f"--{kind} ", _matrix(table, f"{side}_id"))
+                yield _File(kind, f"--{kind} ", _text(table, f"{side}_id"))
             else:
-                yield _File(f"{side}-{kind}", f"--{side}-features {kind}=", _matrix(table, f"{side}_id"))
+                yield _File(f"{side}-{kind}", f"--{side}-features {kind}=", _text(table, f"{side}_id"))
 
 
 def _combination_files(screen: CombinationScreen) -> Iterator[_File]:
     yield _File(
-        "combinations", "--combinations ", _records(screen.scores.rename(columns={"line": "line_id"}))
+        "combinations",
+        "--combinations ",
+        exact_csv(screen.scores.rename(columns={"line": "line_id"}).set_index("drug_a")),
     )
-    yield _File("targets", "--targets ", _matrix(screen.targets, "drug"))
-    yield _File(
-        "lines", "--lines ", _records(_labelled(screen.lines.rename(columns={"name": "line"}), "line_id"))
-    )
+    yield _File("targets", "--targets ", _text(screen.targets, "drug"))
+    yield _File("lines", "--lines ", _text(screen.lines.rename(columns={"name": "line"}), "line_id"))
     if screen.pathways is not None:
-        yield _File("pathways", "--pathways ", _matrix(screen.pathways, "line_id"))
+        yield _File("pathways", "--pathways ", _text(screen.pathways, "line_id"))
 
 
 def _labelled(table: pd.DataFrame, heading: str) -> pd.DataFrame:
     return table.rename_axis(index=heading, columns=None).reset_index(allow_duplicates=True)
 
 
-def _records(table: pd.DataFrame) -> Iterator[str]:
-    yield (header := to_csv(table.iloc[:0]))
-    for start in range(0, len(table), _BLOCK_ROWS):
-        yield to_csv(table.iloc[start : start + _BLOCK_ROWS], digits=None).removeprefix(header)
-
-
-def _matrix(table: pd.DataFrame, heading: str) -> Iterator[str]:
-    """Row by row and through Arrow, since pandas takes a minute over a table of fingerprints."""
-    yield to_csv(_labelled(table.iloc[:0], heading))
-    names = to_csv(table.index.to_frame()).splitlines()[1:]
-    for name, row in zip(names, table.to_numpy(), strict=True):
-        numbers = pa.array(row, from_pandas=True).cast(pa.string()).fill_null("")
-        yield f"{name},{','.join(numbers.to_pylist())}\n"
+def _text(table: pd.DataFrame, heading: str) -> Iterator[str]:
+    return exact_csv(table.rename_axis(index=heading, columns=None))
 
 
 def _invented_genes(scores: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -1,4 +1,4 @@
-"""Importing, in two steps: files become a draft, and a draft is given a name in the library."""
+"""Importing, in two steps: files are read, and what was read is stored as a draft that is given a name."""
 
 import hashlib
 import re
@@ -14,18 +14,32 @@ from macau_explorer.engine.importing.expression import score_expression
 from macau_explorer.engine.importing.sheet import Inputs
 from macau_explorer.engine.library import formats
 
+Stored = dataset.Dataset | dataset.CombinationScreen | dataset.Samples
+
 _SCORING = {options.EXPRESSION, options.WEIGHTS}
 _ABOUT_A_SCREEN = {options.TARGETS, options.DRUGS, options.LINES, options.PATHWAYS, *_SCORING}
 _BUILT_IN_KINDS = {options.DRUG_FEATURES + dataset.TARGETS, options.LINE_FEATURES + dataset.PATHWAYS}
 
 
-def import_files(name: str, inputs: Inputs, *, title: str = "", dry_run: bool = False) -> None:
-    """Read the files, fill in `inputs.report`, and store the result under `name`."""
+def read(inputs: Inputs) -> Stored:
+    """What the files hold, as yet without a name. It fills in `inputs.report`."""
     shelf = options.shelf_for(inputs.files)
-    library.check_name(shelf, name)
+    _check_roles(inputs, shelf)
+    if shelf is library.DATASETS:
+        return screens.read_screen(inputs)
+    if shelf is library.COMBINATIONS:
+        return screens.read_combinations(inputs)
+    scored, _ = score_expression(inputs)
+    inputs.report.summary = f"{len(scored.values):,} samples scored for {scored.values.shape[1]} pathways"
+    (scaling,) = (found.text for found in inputs.report.findings if found.code == "scaled against")
+    return dataset.Samples("", "", scored.values, scaling)
+
+
+def store(name: str, data: Stored, inputs: Inputs, *, title: str = "", dry_run: bool = False) -> None:
+    shelf = options.shelf_for(inputs.files)
     with tempfile.TemporaryDirectory(dir=settings.folder("scratch")) as scratch:
         draft = Path(scratch) / "draft"
-        write_draft(inputs, draft)
+        write_draft(data, inputs, draft)
         if dry_run:
             library.check_name(shelf, name, draft)
         else:
@@ -60,20 +74,14 @@ def _check_roles(inputs: Inputs, shelf: library.Shelf[Any]) -> None:
         )
 
 
-def write_draft(inputs: Inputs, folder: Path) -> None:
-    shelf = options.shelf_for(inputs.files)
-    _check_roles(inputs, shelf)
-    if shelf is library.DATASETS:
-        screen = screens.read_screen(inputs)
-        formats.write_dataset(screen, folder, provenance=_provenance(inputs))
-    elif shelf is library.COMBINATIONS:
-        pairs = screens.read_combinations(inputs)
-        formats.write_combinations(pairs, folder, provenance=_provenance(inputs))
+def write_draft(data: Stored, inputs: Inputs, folder: Path) -> None:
+    provenance = _provenance(inputs)
+    if isinstance(data, dataset.Dataset):
+        formats.write_dataset(data, folder, provenance=provenance)
+    elif isinstance(data, dataset.CombinationScreen):
+        formats.write_combinations(data, folder, provenance=provenance)
     else:
-        scored, _ = score_expression(inputs)
-        inputs.report.summary = f"{len(scored.values):,} samples scored for {scored.values.shape[1]} pathways"
-        (scaling,) = (found.text for found in inputs.report.findings if found.code == "scaled against")
-        formats.write_samples(scored.values, folder, scaled_against=scaling, provenance=_provenance(inputs))
+        formats.write_samples(data.scores, folder, scaled_against=data.scaled_against, provenance=provenance)
 
 
 def _provenance(inputs: Inputs) -> dict[str, Any]:

@@ -59,14 +59,15 @@ class ImportTask(Task):
         uploads.discard(self.upload)
 
     def _read(self, progress: Progress | None) -> Arrays:
-        from macau_explorer.engine.importing.importer import write_draft
+        from macau_explorer.engine.importing.importer import read, write_draft
         from macau_explorer.engine.importing.sheet import Inputs
 
         report, draft = Report(), uploads.draft_folder(self.upload, self.id)
         shutil.rmtree(draft, ignore_errors=True)
         try:
             sources = {role: uploads.source(self.upload, file) for role, file in self.files.items()}
-            write_draft(Inputs(sources, self.options, report, progress or (lambda _: None)), draft)
+            inputs = Inputs(sources, self.options, report, progress or (lambda _: None))
+            write_draft(read(inputs), inputs, draft)
         except UserError as error:
             report.problem = str(error)
         return {"report": np.frombuffer(report.model_dump_json().encode(), np.uint8)}

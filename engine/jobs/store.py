@@ -20,6 +20,7 @@ _BOOKKEEPING = ("format", "seconds")
 # For a file that does not say: between a fit and a permutation test.
 _UNKNOWN_SECONDS = 5
 _used: ContextVar[dict[str, Task] | None] = ContextVar("used", default=None)
+_findable: ContextVar[set[str] | None] = ContextVar("findable", default=None)
 
 
 class Pending(Exception):
@@ -36,10 +37,18 @@ def has(task: Task) -> bool:
 
 def find(task: Task) -> Arrays | None:
     """A task's result, or None if it has to be computed. The arrays are shared and read-only."""
-    result = _read_once(_locate(task))
-    if result is not None and (used := _used.get()) is not None:
-        used[task.id] = task
-    return result
+    findable = _findable.get()
+    return _result(task) if findable is None or task.id in findable else None
+
+
+@contextmanager
+def finding_only(tasks: Iterable[Task]) -> Iterator[None]:
+    """Within the block, `find` acts as if no other result were stored. `require` still reads any."""
+    token = _findable.set({task.id for task in tasks})
+    try:
+        yield
+    finally:
+        _findable.reset(token)
 
 
 @contextmanager
@@ -55,7 +64,7 @@ def recording() -> Iterator[dict[str, Task]]:
 
 def require(*tasks: Task) -> list[Arrays]:
     """The tasks' results. Raises Pending, which pages and commands answer by computing them."""
-    results = [find(task) for task in tasks]
+    results = [_result(task) for task in tasks]
     if missing := {task.id: task for task, result in zip(tasks, results, strict=True) if result is None}:
         raise Pending(missing.values())
     return [result for result in results if result is not None]
@@ -115,6 +124,13 @@ def read(path: Path) -> Arrays | None:
         path.unlink(missing_ok=True)
         return None
     return arrays
+
+
+def _result(task: Task) -> Arrays | None:
+    result = _read_once(_locate(task))
+    if result is not None and (used := _used.get()) is not None:
+        used[task.id] = task
+    return result
 
 
 def _locate(task: Task) -> Path:

@@ -15,12 +15,13 @@ from macau_explorer.engine.data.dataset import PATHWAYS
 from macau_explorer.engine.data.names import match_drugs
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.fitting.cohort import mutation_status, select_lines
-from macau_explorer.engine.fitting.fit import Fit
+from macau_explorer.engine.fitting.fit import Fit, read_fit
 from macau_explorer.engine.fitting.scaling import standardised
 from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.jobs import store
 from macau_explorer.engine.synergy import delta_pa
-from macau_explorer.engine.synergy.measured import Measured
-from macau_explorer.engine.trust.significance import Q_THRESHOLD, Significance
+from macau_explorer.engine.synergy.measured import Measured, measured_in
+from macau_explorer.engine.trust.significance import Q_THRESHOLD, PermutationTask, Significance
 
 Names = tuple[str, ...]
 
@@ -111,6 +112,13 @@ def derive(spec: StratifySpec, fit: Fit, test: Significance | None = None) -> De
     )
 
 
+def read_derivation(spec: StratifySpec) -> Derivation:
+    """Raises store.Pending until the fit is there and, for pruning, the default permutation test."""
+    fit = read_fit(spec)
+    test = Significance(fit, *store.require(PermutationTask(spec=spec.fit_spec()))) if spec.prune else None
+    return derive(spec, fit, test)
+
+
 def cohort_scores(spec: FitSpec) -> pd.DataFrame:
     """The cohort's lines x features, z-scored as for the fit."""
     dataset, lines = spec.data(), select_lines(spec)
@@ -170,6 +178,17 @@ def against_measured(spec: StratifySpec, formula: delta_pa.Formula, measured: Me
         {"name": measured.lines["name"][lines], "delta_pa": score[lines], "observed": observed[lines]}
     )
     return table.join(values[formula.terms].astype(np.float32))
+
+
+def ranking_table(spec: StratifySpec, formula: delta_pa.Formula) -> pd.DataFrame:
+    """Best first: line and delta_pa. The spec's screen adds screen_delta_pa and observed, and its own lines."""
+    ranked = rank(spec, formula)[["name", "delta_pa"]].rename(columns={"name": "line"})
+    if not spec.screen:
+        return ranked
+    lines = against_measured(spec, formula, measured_in(spec, spec.screen))
+    measured = lines[["delta_pa", "observed"]].rename(columns={"delta_pa": "screen_delta_pa"})
+    both = ranked.join(measured, how="outer", sort=False)
+    return both.assign(line=both["line"].fillna(lines["name"])).sort_values("delta_pa", ascending=False)
 
 
 def _with_mutations(spec: StratifySpec, formula: delta_pa.Formula, scores: pd.DataFrame) -> pd.DataFrame:

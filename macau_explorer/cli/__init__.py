@@ -1,13 +1,13 @@
-"""The command line. Commands import the engine when they run, so that --help answers at once."""
+"""The command line. Each command calls the function of its name, and only that imports the engine."""
 
 import sys
-from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from pydantic import ValidationError
 
-from macau_explorer.cli import common, data, fits, mirror, stratify, validation, views
+import macau_explorer
+from macau_explorer.cli import analyses, data
 from macau_explorer.engine.errors import UserError, explain
 
 commands = typer.Typer(
@@ -26,38 +26,33 @@ Precompute = Annotated[bool, typer.Option(help="Queue the fits of all tissues at
 def _default(
     context: typer.Context, host: Host = "127.0.0.1", port: Port = 8050, precompute: Precompute = True
 ) -> None:
-    context.call_on_close(common.command_scope.close)
     if context.invoked_subcommand is None:
-        serve(context, host, port, precompute)
+        serve(host, port, precompute)
 
 
 @commands.command()
-def serve(
-    context: typer.Context, host: Host = "127.0.0.1", port: Port = 8050, precompute: Precompute = True
-) -> None:
+def serve(host: Host = "127.0.0.1", port: Port = 8050, precompute: Precompute = True) -> None:
     """Serve the app."""
-    from macau_explorer.server import serving
-
-    serving.serve(context.obj, host=host, port=port, precompute=precompute)
+    macau_explorer.serve(host=host, port=port, precompute=precompute)
 
 
-commands.command()(fits.fit)
-commands.command()(validation.validate)
-commands.command()(fits.synergy)
-commands.command()(stratify.stratify)
-commands.command()(fits.precompute)
-commands.command()(views.recompute)
+commands.command()(analyses.fit)
+commands.command()(analyses.validate)
+commands.command()(analyses.synergy)
+commands.command()(analyses.stratify)
+commands.command()(analyses.precompute)
+commands.command()(analyses.recompute)
 commands.command("import")(data.import_)
 commands.command()(data.score)
 commands.command()(data.datasets)
 commands.command()(data.export)
 commands.command()(data.delete)
-commands.command()(mirror.mirror)
+commands.command()(data.mirror)
 
 
-def run(build_server: Callable[[], Any]) -> None:
+def run() -> None:
     try:
-        commands(obj=build_server, prog_name="macau-explorer")
+        commands(prog_name="macau-explorer")
     except UserError as error:
         sys.exit(f"Error: {error}")
     except ValidationError as error:

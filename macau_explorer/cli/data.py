@@ -1,18 +1,17 @@
 """Importing screens and samples, and looking after what has been imported."""
 
-import shutil
-import tempfile
-import textwrap
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
-from macau_explorer.cli.common import report
+import macau_explorer
+from macau_explorer.cli.common import options, report, writable, write_table
 from macau_explorer.engine.errors import UserError
 
-if TYPE_CHECKING:
-    from macau_explorer.engine.importing.report import Report
+# The options that are given as NAME=VALUE.
+_PAIRED = ("drug_features", "line_features", "match_line", "match_drug", "rows", "column", "sheet")
 
 
 def _file(text: str) -> Any:
@@ -90,31 +89,19 @@ def import_(
     dry_run: DryRun = False,
 ) -> None:
     """Import a screen of single drugs or of combinations. Reports what it understood, and never prompts."""
-    files = {
-        "response": response, "combinations": combinations, "targets": targets, "pathways": pathways,
-        "expression": expression, "lines": lines, "drugs": drugs, "weights": weights,
-    }  # fmt: skip
-    if not (response or combinations):
-        raise UserError(
-            "Give --response or --combinations. To score samples that have no responses, use score."
-        )
-    for side, given in (("drug", drug_features), ("line", line_features)):
-        files |= {f"{side}:{kind}": Path(path).expanduser() for kind, path in _split(given).items()}
-    options = {
-        "measure": measure and measure.lower(), "gdsc": gdsc, "keep_expression": keep_expression,
-        "model": model, "scale": scale, "min_coverage": min_coverage,
-        "line_matches": _split(match_line), "drug_matches": _split(match_drug),
-    }  # fmt: skip
-    _import(
-        name, files, options | _reading(rows, column, sheet, ignore, decimal), title=title, dry_run=dry_run
-    )
+    macau_explorer.import_screen(**_options(locals() | {"measure": measure.lower() if measure else None}))
 
 
 def score(
     name: Name,
     *,
     expression: Annotated[Path, _file("Genes by samples, or the reverse.")],
-    out: Annotated[Path | None, _file("Also write the scores as CSV; - is standard output.")] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", callback=writable, help="Also write the scores as CSV; - is standard output."
+        ),
+    ] = None,
     model: Model = "11",
     weights: Weights = None,
     scale: Scale = None,
@@ -128,32 +115,20 @@ def score(
     dry_run: DryRun = False,
 ) -> None:
     """Score samples such as patients or organoids with PROGENy, to rank them or predict their responses."""
-    from macau_explorer.cli.common import write_text
-    from macau_explorer.engine import library
-    from macau_explorer.engine.tables import to_csv
-
     if out and dry_run:
         raise UserError("--dry-run writes nothing, so it does not go with --out.")
-    if out and not out.parent.is_dir():
-        raise UserError(f"There is no folder {out.parent} to write {out.name} in.")
-    options = {"model": model, "scale": scale, "min_coverage": min_coverage}
-    options |= _reading(rows, column, sheet, ignore, decimal)
-    _import(name, {"expression": expression, "weights": weights}, options, title=title, dry_run=dry_run)
+    scores = macau_explorer.score(**_options(locals()))
     if out:
-        write_text(
-            to_csv(library.SAMPLES.load(name).scores.rename_axis("sample"), index=True, digits=None), out
-        )
+        write_table(scores.reset_index(), out, digits=None)
 
 
 def datasets() -> None:
     """List the data sets, combination screens and scored samples."""
-    from macau_explorer.engine import library
-
-    items = library.items()
-    width = max(len(item.name) for item in items)
-    for item in items:
+    items = macau_explorer.datasets()
+    width = items["name"].str.len().max()
+    for item in items.itertuples():
         origin = f"imported {item.imported}" if item.imported else "built in"
-        print(f"{item.name:{width}}  {item.shelf.noun}, {origin}: {item.summary}")
+        print(f"{item.name:{width}}  {item.kind}, {origin}: {item.summary}")
 
 
 def export(
@@ -161,21 +136,7 @@ def export(
     out: Annotated[Path, typer.Option(help="A new folder for the CSV files, or a file that ends in .zip.")],
 ) -> None:
     """Write a data set, a combination screen or scored samples as CSV files that can be imported again."""
-    import zipfile
-
-    from macau_explorer.engine.importing.exporting import write_archive
-
-    if out.is_file() or (out.is_dir() and any(out.iterdir())):
-        raise UserError(f"{out} is there already. Choose a new name, so that nothing is overwritten.")
-    with tempfile.TemporaryFile() as packed:
-        write_archive(name, packed)
-        packed.seek(0)
-        if out.suffix.lower() == ".zip":
-            with out.open("wb") as file:
-                shutil.copyfileobj(packed, file)
-        else:
-            with zipfile.ZipFile(packed) as archive:
-                archive.extractall(out)
+    macau_explorer.export(name, out=out)
     report(f"Wrote {out}. Its README.txt says what is in it.")
 
 
@@ -188,76 +149,22 @@ def delete(
     shelf = library.deletable(name)
     if not yes:
         typer.confirm(f"Delete the {shelf.noun} “{name}” and its results for good?", abort=True, err=True)
-    library.delete(name)
+    macau_explorer.delete(name)
     report(f"Deleted {name}.")
 
 
-def _import(
-    name: str, files: dict[str, Path | None], options: dict[str, Any], *, title: str, dry_run: bool
-) -> None:
-    from macau_explorer.engine.importing.importer import import_files
-    from macau_explorer.engine.importing.options import Options, Source
-    from macau_explorer.engine.importing.sheet import Inputs
-
-    inputs = Inputs(
-        {role: Source(path, path.name) for role, path in files.items() if path}, Options(**options)
-    )
-    try:
-        import_files(name, inputs, title=title, dry_run=dry_run)
-    except UserError:
-        _print_questions(inputs.report)
-        raise
-    _print_report(inputs.report)
-    report(f"{'Would store' if dry_run else 'Stored'} {name}: {inputs.report.summary}.")
+def mirror(folder: Annotated[Path, typer.Argument(file_okay=False, help="Made if it is missing.")]) -> None:
+    """Copy GDSC and the other public files into a folder that MACAU_MIRROR can point to."""
+    files = macau_explorer.mirror(folder)
+    report(f"Copied {len(files)} files. Set MACAU_MIRROR to {folder.absolute()} to use them.")
 
 
-def _print_report(found: "Report") -> None:
-    from macau_explorer.engine.importing.report import TOPICS, some
-
-    for topic in TOPICS:
-        lines = [f"  {file.name}: {file.describe()}" for file in found.files if topic == "Files"]
-        for finding in found.about(topic):
-            counted = "" if finding.count is None else f": {finding.count:,}"
-            named = f" ({some(finding.names, 16)})" if finding.names else ""
-            lines.append(f"{'!' if finding.warning else ' '} {finding.text}{counted}{named}")
-        if topic == "Pathways" and found.coverage:
-            shares = (f"{entry.pathway} {entry.found}/{entry.genes}" for entry in found.coverage)
-            lines.append(f"  Gene coverage: {', '.join(shares)}")
-        if lines:
-            report("\n".join([topic, textwrap.indent("\n".join(lines), " ")]))
-    _print_questions(found)
+def _options(given: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: _split(value) if name in _PAIRED else value for name, value in options(given).items()}
 
 
-def _print_questions(found: "Report") -> None:
-    for question in found.questions:
-        report(
-            f"Ambiguous: the {question.side} “{question.name}” could be {' or '.join(question.candidates.values())}. "
-            f"To choose, add --match-{question.side} '{question.name}={next(iter(question.candidates))}' or the like."
-        )
-
-
-def _reading(
-    rows: list[str] | None,
-    column: list[str] | None,
-    sheet: list[str] | None,
-    ignore: list[str] | None,
-    decimal: str | None,
-) -> dict[str, Any]:
-    columns: dict[str, dict[str, str]] = {}
-    for place, header in _split(column).items():
-        role, _, column_role = place.partition(".")
-        columns.setdefault(role, {})[column_role] = header
-    return {
-        "rows": _split(rows),
-        "columns": columns,
-        "sheets": _split(sheet),
-        "ignore": ignore or (),
-        "decimal": decimal,
-    }
-
-
-def _split(pairs: list[str] | None) -> dict[str, str]:
-    for pair in pairs or ():
+def _split(pairs: list[str]) -> dict[str, str]:
+    for pair in pairs:
         if "=" not in pair:
             raise UserError(f"“{pair}” needs an equals sign. See --help for the form.")
-    return dict(pair.split("=", 1) for pair in pairs or ())
+    return dict(pair.split("=", 1) for pair in pairs)

@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 
 from macau_explorer.components.links import link
 from macau_explorer.engine.data.simulation import simulate
-from tests.computing import stored
+from tests.lab import stored
 
 SVG = "{http://www.w3.org/2000/svg}"
 

@@ -7,9 +7,10 @@ import subprocess
 import pandas as pd
 import pytest
 
+from macau_explorer.api.work import computed
 from macau_explorer.engine.library import formats
 from macau_explorer.pages.exports import export
-from tests.computing import computed, fitted
+from tests.lab import fitted
 from tests.servers import APP
 
 QUICK = "--chains 16 --sweeps 60"
@@ -59,7 +60,7 @@ def test_stratify_after_precompute(command, table):
     undetermined = command("stratify demo --tissue skin --target MDM2 --target JAK2 --out x.csv")
     assert "100%" not in undetermined.stderr
     assert undetermined.returncode == 1
-    assert "Choose --mechanism" in undetermined.stderr
+    assert "Choose mechanism 1 or 2" in undetermined.stderr
     ranked = table("stratify demo --tissue skin --target AKT1 --target MTOR --screen demo-combinations")
     assert ranked["delta_pa"].corr(ranked["observed"]) > 0.3
 
@@ -96,6 +97,12 @@ def test_a_manifest_is_recomputed_in_an_empty_home(bundle, command, tmp_path, mo
     (tmp_path / "manifest.json").write_text(json.dumps(manifest))
     released = command(recompute)
     assert (released.returncode, "could not be compared" in released.stderr) == (0, True)
+
+
+def test_a_test_that_was_run_since_does_not_change_a_recomputed_bundle(bundle, command, table):
+    bundle("heatmap?tissue=skin&chains=16&sweeps=60&permutations=16", "weights")
+    table(f"fit demo --tissue skin --permutations 16 {QUICK}")
+    assert "The numbers match" in command("recompute manifest.json --out x.csv").stderr
 
 
 def test_a_manifest_refuses_other_samples_of_the_same_name(bundle, command, demo, home):

@@ -55,7 +55,7 @@ def test_a_dry_run_reports_to_standard_error_and_stores_nothing(lab):
         "12 drugs on 34 lines",
     ):
         assert said in result.stderr
-    assert library.DATASETS.names() == []
+    assert library.DATASETS.imported() == []
 
 
 def test_import_list_and_delete(lab):
@@ -89,7 +89,7 @@ def test_the_examples_import_offline(lab, demo):
     assert data.simulated
     np.testing.assert_allclose(data.response[demo.dataset.response.columns], demo.dataset.response, rtol=1e-3)
     run("import", "pairs", *example(lab, "combinations", "targets", "lines"))
-    assert library.COMBINATIONS.names() == ["pairs"]
+    assert library.COMBINATIONS.imported() == ["pairs"]
     run("score", "patients", *example(lab, "expression", "weights"), "--out", "scores.csv")
     assert pd.read_csv("scores.csv", index_col=0).corrwith(demo.dataset.pathways).min() > 0.95
 

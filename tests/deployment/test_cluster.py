@@ -14,8 +14,8 @@ from macau_explorer.engine.data.simulation import simulate
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.jobs import cluster, processes, runner, store
 from macau_explorer.engine.trust.validation.tasks import ValidationTask
-from tests.computing import stored
 from tests.deployment.runs import BATCHES, RUN, SPEC, saved
+from tests.lab import stored
 from tests.servers import free_port, wait_until
 
 

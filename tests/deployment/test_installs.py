@@ -54,6 +54,24 @@ def check_it_serves(visitor, fit):
     assert {path: found for path in PAGES if (found := faults(visitor.draw(path)))} == {}
 
 
+def check_it_leaves_a_folders_own_modules_alone(python, folder):
+    # Without an __init__.py, this folder would lose to any installed package of its name.
+    (folder / "pages").mkdir(parents=True)
+    for module in ("app", "engine", "components", "server", "cli", "pages/mine"):
+        (folder / f"{module}.py").write_text("OWNER = 'lab'")
+    script = (
+        "import macau_explorer as mx; figure = mx.figure('heatmap', tissue='skin', sweeps=100);"
+        "import app, cli, components, engine, pages.mine, server;"
+        "print(figure.data[0].type, *{own.OWNER for own in (app, cli, components, engine, pages.mine, server)})"
+    )
+    kernels = {"NUMBA_CACHE_DIR": os.environ["NUMBA_CACHE_DIR"]} if python == sys.executable else {}
+    assert run(python, "-c", script, cwd=folder, env=outside_the_checkout() | kernels) == "heatmap lab\n"
+
+
+def test_an_editable_install_leaves_a_folders_own_modules_alone(tmp_path):
+    check_it_leaves_a_folders_own_modules_alone(sys.executable, tmp_path / "project")
+
+
 def copy_build_context(destination):
     """What .dockerignore lets through."""
     destination.mkdir(exist_ok=True)
@@ -79,6 +97,11 @@ def wheel(folder):
     return next(folder.glob("*.whl"))
 
 
+def source_archive(folder):
+    run(TOOLS / "uv", "build", "--quiet", "--sdist", "--out-dir", folder, ROOT)
+    return next(folder.glob("*.tar.gz"))
+
+
 def git_url(folder):
     copy_build_context(folder)
     for step in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "--message", "Release"]):
@@ -86,15 +109,19 @@ def git_url(folder):
     return f"macau-explorer @ git+{folder.as_uri()}"
 
 
-@pytest.mark.parametrize("source", [wheel, git_url])
+@pytest.mark.parametrize("source", [wheel, source_archive, git_url])
 def test_an_install_serves_every_page_and_fits_a_tissue(source, venv, home, tmp_path):
     install = ["pip", "install", "--quiet", "--python", venv, "--reinstall-package", "macau-explorer"]
     run(TOOLS / "uv", *install, source(tmp_path / "source"))
+    [record] = venv.glob("lib/*/site-packages/macau_explorer-*.dist-info/RECORD")
+    installed = {line.split("/")[0] for line in record.read_text().splitlines()}
+    assert installed == {"macau_explorer", record.parent.name, ".."}
     share_kernels(venv, home)
+    check_it_leaves_a_folders_own_modules_alone(venv / "bin/python", tmp_path / "project")
     port, environment = free_port(), outside_the_checkout() | {"MACAU_PASSWORD": "secret"}
     command = [venv / "bin" / "macau-explorer", "--port", str(port), "--no-precompute"]
     with running_command(command, environment, port) as server:
-        check_it_serves(Visitor(server.url, "secret"), "heatmap?dataset=demo&tissue=skin&sweeps=100")
+        check_it_serves(Visitor(server.url, "secret"), "heatmap?dataset=demo&tissue=colon&sweeps=100")
 
 
 def dockerfile_stages(root, port):

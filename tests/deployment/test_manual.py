@@ -111,6 +111,6 @@ def test_a_restored_home_keeps_its_screens_and_the_names_of_deleted_ones(home, t
     for command, folder in zip(commands, (home, restored), strict=True):
         subprocess.run(["sh", "-c", command.replace("/data", str(folder))], cwd=tmp_path, check=True)
     monkeypatch.setenv("MACAU_HOME", str(restored))
-    assert library.DATASETS.names() == ["kept"]
+    assert library.DATASETS.imported() == ["kept"]
     with pytest.raises(UserError, match="before it was deleted"):
         lab.screen({"response": WIDE + 1}, name="gone")

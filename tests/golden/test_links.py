@@ -12,9 +12,9 @@ from pathlib import Path
 
 import pytest
 
+from macau_explorer.api.work import computed
 from macau_explorer.components.page import Panel
 from macau_explorer.pages.router import resolve
-from tests.computing import computed
 
 RECORDED = Path(__file__).with_name("recorded") / "links.json"
 QUICK = "dataset=demo&chains=16&sweeps=100"

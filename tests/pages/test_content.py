@@ -14,6 +14,7 @@ import plotly.graph_objects as go
 import pytest
 from plotly.io.json import to_json_plotly
 
+from macau_explorer.api.work import computed
 from macau_explorer.components.figures.scatter import Plot, scatter
 from macau_explorer.components.grid import ROWS_SHOWN
 from macau_explorer.components.page import Panel
@@ -25,7 +26,7 @@ from macau_explorer.engine.trust.literature import LiteratureTask
 from macau_explorer.engine.trust.validation.tasks import ValidationTask
 from macau_explorer.pages.exports import export
 from macau_explorer.pages.router import draw, resolve
-from tests.computing import computed, stored
+from tests.lab import stored
 
 QUICK = "chains=16&sweeps=100"
 

@@ -55,6 +55,10 @@ class _Side:
         tested = np.arange(0 if new is None else len(known), len(features))
         return cls(features, np.pad(effects, (0, len(features) - len(known))), tested, new is not None)
 
+    def known_effects(self) -> np.ndarray:
+        """A side that is new at test time has its means learnt from its features instead."""
+        return np.zeros_like(self.effects) if self.is_new else self.effects
+
 
 def predict(split: Split, progress: Progress, *, seed: int) -> np.ndarray:
     """In the order of BASELINES."""
@@ -74,10 +78,7 @@ def predict(split: Split, progress: Progress, *, seed: int) -> np.ndarray:
     )
 
     def means(d: np.ndarray, c: np.ndarray) -> np.ndarray:
-        # A side that is new at test time has its means learnt from its features instead.
-        return np.asarray(
-            centre + drugs.effects[d] * (not drugs.is_new) + lines.effects[c] * (not lines.is_new)
-        )
+        return np.asarray(centre + drugs.known_effects()[d] + lines.known_effects()[c])
 
     train = np.nonzero(np.isfinite(response))
     test = tuple(grid.ravel() for grid in np.meshgrid(drugs.tested, lines.tested, indexing="ij"))

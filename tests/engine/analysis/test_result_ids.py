@@ -13,7 +13,7 @@ from macau_explorer.engine.prediction.predictor import PredictionTask
 from macau_explorer.engine.trust.literature import LiteratureTask
 from macau_explorer.engine.trust.significance import PermutationTask
 from macau_explorer.engine.trust.validation.tasks import BaselineTask, ValidationTask
-from tests.computing import stored
+from tests.lab import stored
 
 SCREEN = simulate(tissues={"skin": 16, "colon": 16, "bone": 16}, drugs=12, targets=3).dataset
 # What format 1's release called these results, for either twin.

@@ -2,14 +2,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from macau_explorer.api.work import computed
 from macau_explorer.engine.biomarkers.responses import feature_values, responses
 from macau_explorer.engine.biomarkers.search import search
 from macau_explorer.engine.biomarkers.selection import clustered, top_targets
 from macau_explorer.engine.biomarkers.tissues import AcrossTissues
 from macau_explorer.engine.fitting.fit import read_fits
 from macau_explorer.engine.fitting.spec import FitSpec
-from macau_explorer.engine.trust.comparison import compare, replicates, shared_names
-from tests.computing import QUICK, computed, fitted, stored
+from macau_explorer.engine.trust.comparison import compare, firm_cells, shared_names
+from tests.lab import QUICK, fitted, stored
 
 
 def test_rankings_find_the_planted_shared_and_opposite_effects():
@@ -64,9 +65,15 @@ def test_screens_are_compared_on_matched_targets(demo):
     assert cells.at[("MEK1", "MAPK"), "other_weight"] == fits[1].weights.at["MAP2K1", "MAPK"]
     assert cells["weight"].corr(cells["other_weight"]) > 0.95
     assert shared_names(("KDR", "VEGFR2"), ("KDR",)) == {"KDR": "KDR"}
-    assert replicates(
-        pd.DataFrame({"weight": 1, "other_weight": [1, -1, 1], "other_p": [0.01, 0.01, 0.2]})
-    ).tolist() == [True, False, False]
+    tested = pd.DataFrame(
+        {
+            "weight": 1,
+            "other_weight": [1, -1, 1, 1],
+            "other_p": [0.01, 0.01, 0.2, 0],
+            "q": [0, 0.01, 0.1, 0.3],
+        }
+    )
+    assert firm_cells(tested, 0.2)["replicates"].tolist() == [True, False, False]
 
 
 @pytest.mark.parametrize(

@@ -12,8 +12,7 @@ from macau_explorer.engine.jobs import queue, runner, store, table, worker
 from macau_explorer.engine.tasks import parse_task
 from macau_explorer.engine.trust import significance
 from macau_explorer.engine.trust.significance import PermutationTask
-from tests.computing import stored
-from tests.lab import TRUTH
+from tests.lab import TRUTH, stored
 
 
 def spec(name, **options):

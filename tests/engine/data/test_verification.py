@@ -17,8 +17,8 @@ from macau_explorer.engine.data.dataset import fingerprint_of
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.files import FORMAT_VERSION
 from macau_explorer.engine.library import folders, formats
-from tests.computing import stored
 from tests.fixtures.make_home import tables_of
+from tests.lab import stored
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 

@@ -7,7 +7,7 @@ from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.fitting.cohort import select_cohort, select_lines
 from macau_explorer.engine.fitting.fit import FitTask, read_fit
 from macau_explorer.engine.fitting.spec import FitSpec
-from tests.computing import QUICK, fitted, stored
+from tests.lab import QUICK, fitted, stored
 
 
 def test_planted_weights_are_recovered_within_their_intervals(demo):

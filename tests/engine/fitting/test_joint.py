@@ -24,7 +24,7 @@ from macau_explorer.engine.trust.validation import held_out
 from macau_explorer.engine.trust.validation.folds import Plan
 from macau_explorer.engine.trust.validation.results import find_validation
 from macau_explorer.engine.trust.validation.tasks import ValidationTask
-from tests.computing import fitted, stored
+from tests.lab import fitted, stored
 
 seeds = st.integers(0, 2**32 - 1)
 TISSUES = np.repeat(["a", "b", "c", "minor"], [20, 12, 9, 2])

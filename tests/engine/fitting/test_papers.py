@@ -14,7 +14,7 @@ from macau_explorer.engine.synergy.measured import measured_in
 from macau_explorer.engine.synergy.similarity import pair_similarity
 from macau_explorer.engine.synergy.stratification import against_measured, derive
 from macau_explorer.engine.trust.significance import PermutationTask
-from tests.computing import fitted
+from tests.lab import fitted
 
 pytestmark = pytest.mark.usefixtures("gdsc_results")
 

@@ -2,12 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from macau_explorer.api.work import computed
 from macau_explorer.engine.correlation import correlate
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.fitting.scaling import remove_means, standardised
 from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.prediction.predictor import Predictor
-from tests.computing import computed, stored
+from tests.lab import stored
 
 
 def predictor(dataset, **tables):

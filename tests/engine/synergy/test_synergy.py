@@ -19,7 +19,7 @@ from macau_explorer.engine.synergy.stratification import (
     screen_scores,
 )
 from macau_explorer.engine.synergy.threshold_tuning import GRID, tune
-from tests.computing import QUICK, fitted, stored
+from tests.lab import QUICK, fitted, stored
 
 PROFILE = pd.Series({"a": 1.0, "b": 0.8, "c": 0.6, "d": 0.5, "e": 0.1, "f": -0.3, "g": -0.9})
 

@@ -8,7 +8,7 @@ from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.jobs import runner
 from macau_explorer.engine.trust import pubmed
 from macau_explorer.engine.trust.literature import LiteratureTask, literature_table, search_term
-from tests.computing import QUICK, fitted, stored
+from tests.lab import QUICK, fitted, stored
 from tests.mock_pubmed import BACKEND_FAILED, CUT_SHORT, DROPPED, count_for, mock_pubmed
 
 

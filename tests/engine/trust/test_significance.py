@@ -6,7 +6,7 @@ from macau_explorer.engine.data.simulation import simulate
 from macau_explorer.engine.fitting.design import shuffled_within
 from macau_explorer.engine.jobs import runner
 from macau_explorer.engine.trust.significance import PermutationTask, directional_p, pooled_p
-from tests.computing import fitted, stored
+from tests.lab import fitted, stored
 
 seeds = st.integers(0, 2**32 - 1)
 

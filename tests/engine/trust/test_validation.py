@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from macau_explorer.api.work import computed
 from macau_explorer.engine.data.simulation import simulate
 from macau_explorer.engine.fitting.cohort import select_cohort
 from macau_explorer.engine.fitting.spec import FitSpec
@@ -15,7 +16,7 @@ from macau_explorer.engine.trust.validation import baselines, held_out, scores
 from macau_explorer.engine.trust.validation.folds import Plan
 from macau_explorer.engine.trust.validation.results import find_validation, method_table
 from macau_explorer.engine.trust.validation.tasks import ValidationTask
-from tests.computing import computed, stored
+from tests.lab import stored
 
 seeds = st.integers(0, 2**32 - 1)
 MACAU = functools.partial(held_out.macau, controls=True, seed=(0,))

@@ -1,0 +1,191 @@
+"""The functions that read a lab's tables, from files or from memory."""
+
+import os
+import tempfile
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+import pandas as pd
+
+from macau_explorer.api.arguments import Names, Screen, names, unstored_name, with_shared_options
+from macau_explorer.api.work import ProgressOption, Work, working
+from macau_explorer.engine import library, settings
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.importing import importer, options
+from macau_explorer.engine.importing.options import Options, Source
+from macau_explorer.engine.importing.report import TOPICS, Report, some
+from macau_explorer.engine.importing.sheet import Inputs
+from macau_explorer.engine.tables import exact_csv
+
+# A file, or a table in memory. A table is read just as its CSV file would be.
+Table: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+Measure = Literal["ln_ic50_um", "log10_ic50_um", "ic50_um", "ic50_nm", "pic50", "auc", "aac"]
+ProgenyModel = Literal["11", "14", "14-mouse"]
+Scale = Literal["log", "linear", "counts"]
+Decimal = Literal["point", "comma"]
+
+
+@with_shared_options
+def import_screen(
+    name: str | None = None, *, response: Table | None = None, measure: Measure | None = None,
+    combinations: Table | None = None, targets: Table | None = None, pathways: Table | None = None,
+    expression: Table | None = None, lines: Table | None = None, drugs: Table | None = None,
+    drug_features: Mapping[str, Table] | None = None, line_features: Mapping[str, Table] | None = None,
+    keep_expression: bool = False, gdsc: bool | None = None, model: ProgenyModel = "11", weights: Table | None = None,
+    scale: Scale | None = None, min_coverage: float = 0.2, match_line: Mapping[str, str] | None = None,
+    match_drug: Mapping[str, str] | None = None, rows: Mapping[str, str] | None = None,
+    column: Mapping[str, str] | None = None, sheet: Mapping[str, str] | None = None, ignore: Names = (),
+    decimal: Decimal | None = None, title: str = "", dry_run: bool = False, progress: ProgressOption = True,
+) -> Screen:  # fmt: skip
+    """Read a screen of single drugs or of combinations. Each table is a DataFrame or the path of a file.
+
+    name: What to store it under, for pages and commands. Without one it stays in memory.
+    response: Drugs by lines, the reverse, or the columns drug, line and value.
+    measure: What the responses are, unless a header says.
+    combinations: In place of responses, the columns drug_a, drug_b, line and score.
+    targets: The columns drug and targets, or a numeric table of drugs by targets.
+    pathways: Lines by pathways. GDSC's lines need none.
+    expression: In place of pathways, lines by genes or the reverse, to score with PROGENy.
+    lines: The columns line and tissue, with any other ids and 0/1 mutations.
+    drugs: The columns drug_id and drug, where one table has ids and another names.
+    drug_features: Other numeric tables about drugs, by kind.
+    line_features: Other numeric tables about lines, by kind, such as "mutations".
+    keep_expression: Keep all genes as line features.
+    gdsc: Whether to look the lines up in GDSC. By default, only if their scores are needed.
+    match_line: Which line a name stands for. "" leaves it out.
+    match_drug: Likewise for a drug.
+    model, weights, scale, min_coverage, rows, column, sheet, ignore, decimal, title, dry_run: As in `score`.
+    """
+    arguments = dict(locals())
+    if response is None and combinations is None:
+        raise UserError("Give responses or combinations. To score samples that have no responses, use score.")
+    with working(progress) as work:
+        data, report = _import(work, arguments)
+    findings = pd.DataFrame([finding.model_dump() for finding in report.findings])
+    return Screen(report.summary, data, work.annotated(findings))
+
+
+@with_shared_options
+def score(
+    name: str | None = None, *, expression: Table, model: ProgenyModel = "11", weights: Table | None = None,
+    scale: Scale | None = None, min_coverage: float = 0.2, rows: Mapping[str, str] | None = None,
+    column: Mapping[str, str] | None = None, sheet: Mapping[str, str] | None = None, ignore: Names = (),
+    decimal: Decimal | None = None, title: str = "", dry_run: bool = False, progress: ProgressOption = True,
+) -> pd.DataFrame:  # fmt: skip
+    """PROGENy scores of samples such as patients or organoids: samples by pathways, z-scored across the samples.
+
+    name: What to store them under, for pages and commands. Without one they are only returned.
+    expression: Samples by genes, as from AnnData's `to_df()`, or the reverse. A DataFrame or a path.
+    model: The PROGENy model.
+    weights: Your own genes by pathways, in place of PROGENy's.
+    scale: The expression's scale, if it is misjudged.
+    min_coverage: The share of its genes that a pathway needs.
+    rows: What a table's rows are, such as {"expression": "samples"}.
+    column: Columns to use, such as {"expression.gene": "Symbol"}.
+    sheet: The sheets of workbooks, such as {"expression": "TPM"}.
+    ignore: Headers of columns to pass over, in any table.
+    decimal: The decimal mark, where 1,234 is unclear.
+    title: What pages call it. The default is its name.
+    dry_run: Check the name too, but store nothing.
+    """
+    arguments = dict(locals())
+    with working(progress) as work:
+        samples, _ = _import(work, arguments)
+        return work.annotated(samples.scores.rename_axis("sample"))
+
+
+def _import(work: Work, arguments: Mapping[str, Any]) -> tuple[Any, Report]:
+    name, title, dry_run = arguments["name"], arguments["title"], arguments["dry_run"]
+    if not isinstance(name, str | None):
+        raise UserError("The first argument is a name. Give tables by their roles, as in response=table.")
+    with tempfile.TemporaryDirectory(dir=settings.folder("scratch")) as scratch:
+        tables = _tables(arguments).items()
+        files = {
+            role: _source(role, table, Path(scratch) / str(number))
+            for number, (role, table) in enumerate(tables)
+        }
+        inputs = Inputs(files, _options(arguments))
+        try:
+            if name is not None:
+                library.check_name(options.shelf_for(files), name)
+            data = importer.read(inputs)
+            _note_findings(work, inputs.report)
+        finally:
+            _note_questions(work, inputs.report)
+        if name is not None:
+            importer.store(name, data, inputs, title=title, dry_run=dry_run)
+    if name is None or dry_run:
+        work.note(f"{f'Would store {name}' if name else 'Read'}: {inputs.report.summary}.")
+        return replace(data, name=unstored_name(), title=title or name or "Your screen"), inputs.report
+    work.note(f"Stored {name}: {inputs.report.summary}.")
+    return replace(data, name=name, title=title or name), inputs.report
+
+
+def _tables(arguments: Mapping[str, Any]) -> dict[str, Table]:
+    """By role."""
+    roles = ("response", "combinations", "targets", "pathways", "expression", "lines", "drugs", "weights")
+    tables = {role: arguments[role] for role in roles if arguments.get(role) is not None}
+    for side in ("drug", "line"):
+        tables |= {
+            f"{side}:{kind}": table for kind, table in (arguments.get(f"{side}_features") or {}).items()
+        }
+    return tables
+
+
+def _source(role: str, table: Table, scratch: Path) -> Source:
+    """A table in memory goes through a file, so that one set of rules reads both."""
+    if isinstance(table, str | os.PathLike):
+        return Source(Path(table).expanduser(), Path(table).name)
+    if not isinstance(table, pd.DataFrame):
+        raise UserError(
+            f"“{role}” takes a DataFrame or a path, not {type(table).__name__}. For AnnData, use to_df()."
+        )
+    # An unnamed index of whole numbers holds ids if nothing else can name the rows, and otherwise only counts them.
+    counts_rows = table.index.names == [None] and table.index.dtype.kind in "iu"
+    if counts_rows and (
+        isinstance(table.index, pd.RangeIndex) or table.select_dtypes(exclude=["number", "bool"]).size
+    ):
+        table = table.set_index(table.columns[0])
+    with scratch.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(exact_csv(table))
+    return Source(scratch, f"the {role} table")
+
+
+def _options(arguments: Mapping[str, Any]) -> Options:
+    columns: dict[str, dict[str, str]] = {}
+    for place, header in (arguments["column"] or {}).items():
+        role, _, column_role = place.partition(".")
+        columns.setdefault(role, {})[column_role] = header
+    options = {name: value for name, value in arguments.items() if name in Options.model_fields} | {
+        "columns": columns,
+        "sheets": arguments["sheet"],
+        "ignore": names(arguments["ignore"]),
+        "line_matches": arguments.get("match_line"),
+        "drug_matches": arguments.get("match_drug"),
+    }
+    return Options(**{name: value for name, value in options.items() if value is not None})
+
+
+def _note_findings(work: Work, report: Report) -> None:
+    for topic in TOPICS:
+        lines = [f"   {file.name}: {file.describe()}" for file in report.files if topic == "Files"]
+        for finding in report.about(topic):
+            counted = "" if finding.count is None else f": {finding.count:,}"
+            named = f" ({some(finding.names, 16)})" if finding.names else ""
+            lines.append(f" {'!' if finding.warning else ' '} {finding.text}{counted}{named}")
+        if topic == "Pathways" and report.coverage:
+            shares = (f"{entry.pathway} {entry.found}/{entry.genes}" for entry in report.coverage)
+            lines.append(f"   Gene coverage: {', '.join(shares)}")
+        if lines:
+            work.note("\n".join([topic, *lines]))
+
+
+def _note_questions(work: Work, report: Report) -> None:
+    for question in report.questions:
+        side, name, first = question.side, question.name, next(iter(question.candidates))
+        work.note(
+            f"Ambiguous: the {side} “{name}” could be {' or '.join(question.candidates.values())}. To choose, add "
+            f"--match-{side} '{name}={first}' or the like; in Python, match_{side}={ {name: first} }."
+        )

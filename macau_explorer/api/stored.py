@@ -1,0 +1,61 @@
+"""The functions that look after what is stored."""
+
+import os
+import shutil
+import tempfile
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+
+from macau_explorer.engine import library
+from macau_explorer.engine.data import downloads
+from macau_explorer.engine.data.dataset import CombinationScreen, Dataset, Samples
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.importing.exporting import write_archive
+
+
+def datasets() -> pd.DataFrame:
+    """The data sets, combination screens and scored samples. `imported` is a date, or empty if it is built in."""
+    rows = [(item.name, item.shelf.noun, item.title, item.imported, item.summary) for item in library.items()]
+    return pd.DataFrame(rows, columns=["name", "kind", "title", "imported", "summary"])
+
+
+def load(name: str) -> Dataset | CombinationScreen | Samples:
+    """Anything that is built in or stored, with its tables as attributes. Copy a table before you change it."""
+    stored: Dataset | CombinationScreen | Samples = library.find(name).load(name)
+    return stored
+
+
+def export(name: str, *, out: str | os.PathLike[str]) -> None:
+    """Write anything that is built in or stored as CSV files that can be imported again.
+
+    out: A new folder, or a file that ends in .zip.
+    """
+    out = Path(out)
+    if out.is_file() or (out.is_dir() and any(out.iterdir())):
+        raise UserError(f"{out} is there already. Choose a new name, so that nothing is overwritten.")
+    with tempfile.TemporaryFile() as packed:
+        write_archive(name, packed)
+        packed.seek(0)
+        if out.suffix.lower() == ".zip":
+            with out.open("wb") as file:
+                shutil.copyfileobj(packed, file)
+        else:
+            with zipfile.ZipFile(packed) as archive:
+                archive.extractall(out)
+
+
+def delete(name: str) -> None:
+    """Delete something that was imported, and all results computed from it. It does not ask first."""
+    library.delete(name)
+
+
+def mirror(folder: str | os.PathLike[str]) -> pd.DataFrame:
+    """Copy GDSC and the other public files into a folder that MACAU_MIRROR can point to, and list them."""
+    files = [file for file in vars(downloads).values() if isinstance(file, downloads.PublicFile)]
+    for file in files:
+        checked, copy = file.fetch(), Path(folder, file.path)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(checked, copy)
+    return pd.DataFrame(files)

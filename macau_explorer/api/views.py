@@ -1,0 +1,140 @@
+"""The functions that give what the pages show. They import the pages when they are called, as that takes a second."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import parse_qs, urlsplit
+
+import pandas as pd
+from pydantic import BaseModel
+
+from macau_explorer.api.arguments import Screen, name_of, with_shared_options
+from macau_explorer.api.work import ProgressOption, Work, working
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.jobs import store
+from macau_explorer.engine.tasks import parse_task
+from macau_explorer.engine.trust.literature import LiteratureTask
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+
+class _Manifest(BaseModel):
+    version: str
+    link: str
+    panel: str
+    inputs: dict[str, dict[str, Any]]
+    results: list[dict[str, Any]]
+    numbers_sha256: str = ""
+
+
+@with_shared_options
+def figure(
+    page: str, panel: str | None = None, *, progress: ProgressOption = True, **options: Any
+) -> "Figure":
+    """A page's Plotly figure, such as `figure("heatmap", dataset="gdsc", tissue="skin", effect="total")`.
+
+    What a page computes by itself is computed, and so is the test if `permutations` is given. For what else
+    a page has a button for, call `validate` or `precompute` first.
+
+    page: The page's name in its address, or a whole link that was copied from the app.
+    panel: Which of the page's panels. By default, the first that has a figure.
+    options: As in the page's links. A screen or samples can also be what `import_screen` or `score` returned.
+    """
+    from macau_explorer.pages.exports import standalone_figure
+
+    with working(progress) as work:
+        return work.read(standalone_figure, _address(work, page, options), panel)
+
+
+@with_shared_options
+def numbers(
+    page: str, panel: str | None = None, *, progress: ProgressOption = True, **options: Any
+) -> pd.DataFrame:
+    """The table that a panel's CSV button gives. `attrs["methods"]` has its paragraph for a paper.
+
+    page, panel, options: As in `figure`. By default, the page's first panel.
+    """
+    from macau_explorer.pages.exports import export
+
+    with working(progress) as work:
+        exported = work.read(export, _address(work, page, options), panel)
+        return work.annotated(exported.table, methods=exported.methods)
+
+
+@with_shared_options
+def recompute(
+    manifest: str | os.PathLike[str], *, pubmed: bool = False, progress: ProgressOption = True
+) -> pd.DataFrame:
+    """The numbers of a downloaded bundle, computed again.
+
+    `attrs["matches"]` says whether they are the bundle's, and is None if its manifest has no hash of them.
+
+    manifest: The path of the bundle's manifest.json.
+    pubmed: Allow names to be sent to NCBI, if the numbers need publication counts.
+    """
+    from macau_explorer.pages.exports import export
+    from macau_explorer.pages.router import resolve
+
+    with working(progress) as work:
+        recorded = _Manifest.model_validate_json(Path(manifest).read_bytes())
+        for source in resolve(recorded.link)[1].sources():
+            if source.name in recorded.inputs and source.fingerprint != recorded.inputs[source.name].get(
+                "sha256"
+            ):
+                raise UserError(f"“{source.name}” here is not the one that the manifest was made from.")
+        tasks = [parse_task(result) for result in recorded.results]
+        if not pubmed and any(isinstance(task, LiteratureTask) and not store.has(task) for task in tasks):
+            raise UserError(
+                "These numbers need PubMed counts, for which target, pathway and tissue names go to NCBI. "
+                "Add --pubmed, or in Python pubmed=True, to allow it."
+            )
+        work.compute(tasks)
+        # A test that someone has run since would add its columns.
+        with store.finding_only(tasks):
+            exported = work.read(export, recorded.link, recorded.panel)
+        matches = exported.numbers_sha256() == recorded.numbers_sha256 if recorded.numbers_sha256 else None
+        work.note(
+            {
+                True: "The numbers match the bundle's exactly.",
+                False: f"The numbers differ from the bundle's, which version {recorded.version} made; this is version "
+                f"{exported.recipe['version']}. Another release or another kind of processor can be the cause.",
+                None: "This manifest has no hash of its numbers, so they could not be compared.",
+            }[matches]
+        )
+        return work.annotated(exported.table, matches=matches)
+
+
+def serve(*, host: str = "127.0.0.1", port: int = 8050, precompute: bool = True) -> None:
+    """Serve the app, until it is interrupted. In a script, call it under `if __name__ == "__main__"`.
+
+    host: The address to listen on.
+    port: The port to listen on.
+    precompute: Queue the fits of all tissues at the start.
+    """
+    from macau_explorer.app import create_app
+    from macau_explorer.server import serving
+
+    serving.serve(lambda: create_app().server, host=host, port=port, precompute=precompute)
+
+
+def _address(work: Work, page: str, options: dict[str, Any]) -> str:
+    """The link that the arguments amount to. A test that they ask for is run."""
+    from macau_explorer.components.links import link
+    from macau_explorer.components.views import FitView
+    from macau_explorer.pages.router import resolve
+
+    given = urlsplit(page)
+    named = {
+        name: name_of(value, work) if isinstance(value, Screen | pd.DataFrame) else value
+        for name, value in options.items()
+    }
+    address = link(given.path.rpartition("/")[2], **parse_qs(given.query, keep_blank_values=True) | named)
+    view = resolve(address)[1]
+    if unknown := options.keys() - type(view).model_fields.keys():
+        raise UserError(
+            f"This page has no option “{min(unknown)}”. It has: {', '.join(type(view).model_fields)}."
+        )
+    if "permutations" in options and isinstance(view, FitView):
+        work.compute([view.permutation_task()])
+    return address
