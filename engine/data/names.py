@@ -98,12 +98,12 @@ def match_targets(names: Iterable[str], known: Iterable[str]) -> Matches:
 
 
 def _match(
-    names: Iterable[str], tiers: Sequence[tuple[list[tuple[str, str]], _Spelling, _Spelling]]
+    names: Iterable[str], rounds: Sequence[tuple[list[tuple[str, str]], _Spelling, _Spelling]]
 ) -> Matches:
-    """A tier is its (label, id) pairs, how to spell a given name, and how to spell a label."""
+    """Each round has the (label, id) pairs to search, how to spell a given name, and how to spell a label."""
     given = list(dict.fromkeys(names))
     candidates: dict[str, tuple[str, ...]] = {}
-    for labels, spell_name, spell_label in tiers:
+    for labels, spell_name, spell_label in rounds:
         if len(candidates) == len(given):
             break
         ids: dict[str, dict[str, None]] = defaultdict(dict)

@@ -11,7 +11,7 @@ import pandas as pd
 from macau_explorer.engine.data import dataset, names
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.importing import cells, limits, rosters
-from macau_explorer.engine.importing.features import FeatureFile, Features, rows_for
+from macau_explorer.engine.importing.features import FeatureFile, FeatureTable, rows_for
 from macau_explorer.engine.importing.options import DRUG_FEATURES, DRUGS, TARGETS
 from macau_explorer.engine.importing.report import some
 from macau_explorer.engine.importing.responses import by_id
@@ -42,7 +42,7 @@ class DrugFiles:
 
     def labels(self) -> Iterator[str]:
         """All that might name a drug."""
-        listed = self._targets.roster if isinstance(self._targets, Features) else {}
+        listed = self._targets.roster if isinstance(self._targets, FeatureTable) else {}
         yield from (label for entry in [*self._named.values(), *listed.values()] for label in entry.labels)
         if isinstance(self._targets, FeatureFile):
             yield from (*self._targets.matrix.index, *self._targets.matrix.columns)
@@ -104,7 +104,7 @@ class DrugFiles:
             raise UserError("No drug is left to import.")
         return screened
 
-    def _find(self, screened: Roster, table: Features, absent: str) -> dict[str, str]:
+    def _find(self, screened: Roster, table: FeatureTable, absent: str) -> dict[str, str]:
         known = rosters.as_table(table.roster)
         found = rosters.link(screened, known, DRUG, self._choices)
         # A name with several ids needs no choice when all of them say the same.
@@ -152,7 +152,7 @@ class DrugFiles:
                 raise sheet.lacks(role, "the drugs' names" if role == "drug" else "the drugs' ids")
         return rosters.enrol(sheet.records()[0], DRUG)[1]
 
-    def _read_targets(self) -> Features | FeatureFile:
+    def _read_targets(self) -> FeatureTable | FeatureFile:
         sheet = Sheet(self._inputs, TARGETS)
         listed = sheet.has("targets") and sheet.has(*DRUG.roles)
         # A few columns of numbers beside one of text are doses and the like, beside lists under another header.
@@ -168,7 +168,7 @@ class DrugFiles:
         sheet.reading.layout = sheet.reading.layout or "Lists of targets"
         notes, _ = sheet.records()
         ids, roster = rosters.enrol(notes, DRUG)
-        return Features(sheet.name, self._from_lists(by_id(notes, "targets", ids)), roster)
+        return FeatureTable(sheet.name, self._from_lists(by_id(notes, "targets", ids)), roster)
 
     def _from_lists(self, lists: pd.Series) -> pd.DataFrame:
         """Drugs x targets, with each target under the commonest of its names."""

@@ -6,7 +6,7 @@ import pandas as pd
 from macau_explorer.engine.data import progeny
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.importing import cells, genes, rosters
-from macau_explorer.engine.importing.features import Features, one_row_each
+from macau_explorer.engine.importing.features import FeatureTable, one_row_each
 from macau_explorer.engine.importing.genes import GeneFinder
 from macau_explorer.engine.importing.options import EXPRESSION, WEIGHTS
 from macau_explorer.engine.importing.report import Coverage, Report, some
@@ -26,7 +26,7 @@ _SCALES = {
 }
 
 
-def score_expression(inputs: Inputs) -> tuple[Features, pd.DataFrame | None]:
+def score_expression(inputs: Inputs) -> tuple[FeatureTable, pd.DataFrame | None]:
     """Samples x pathways, z-scored across the file's samples; and samples x genes, if they are to be kept."""
     options, report = inputs.options, inputs.report
     own_weights = WEIGHTS in inputs.files
@@ -78,7 +78,7 @@ def score_expression(inputs: Inputs) -> tuple[Features, pd.DataFrame | None]:
     if options.keep_expression:
         everything, _ = _read(sheet, None, np.float32)
         transcriptome = _averaged(_to_logs(everything.set_axis(values.index), scale, sizes, sheet.name))
-    return Features(
+    return FeatureTable(
         sheet.name, scores.drop(columns=constant), {i: roster[i] for i in scores.index}
     ), transcriptome
 

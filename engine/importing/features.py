@@ -15,7 +15,7 @@ from macau_explorer.engine.importing.sheet import Inputs, Sheet
 
 
 @dataclass(frozen=True)
-class Features:
+class FeatureTable:
     """`values` has a row for each entry of `roster`."""
 
     file: str
@@ -33,7 +33,9 @@ class FeatureFile:
         if np.isinf(self.matrix.to_numpy()).any():
             raise UserError(f"{sheet.name} has numbers beyond 1e38, which cannot be fitted.")
 
-    def orient(self, screened: Roster, choices: Mapping[str, str], features: str = "features") -> Features:
+    def orient(
+        self, screened: Roster, choices: Mapping[str, str], features: str = "features"
+    ) -> FeatureTable:
         side, sheet = self._side, self._sheet
         axes = [
             rosters.enrol_axis(self.matrix.index, self.notes, side),
@@ -48,7 +50,7 @@ class FeatureFile:
         ids, roster = axes[0] if upright else axes[1]
         values = (self.matrix if upright else self.matrix.T).set_axis(pd.Index(ids.array))
         values = one_row_each(values.set_axis(_told_apart(values.columns), axis=1), sheet.name)
-        return Features(sheet.name, values, roster)
+        return FeatureTable(sheet.name, values, roster)
 
 
 def one_row_each(values: pd.DataFrame, file: str) -> pd.DataFrame:

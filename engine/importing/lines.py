@@ -11,7 +11,7 @@ from macau_explorer.engine.data import dataset, gdsc, progeny
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.importing import layouts, rosters
 from macau_explorer.engine.importing.expression import score_expression
-from macau_explorer.engine.importing.features import FeatureFile, Features, one_row_each, rows_for
+from macau_explorer.engine.importing.features import FeatureFile, FeatureTable, one_row_each, rows_for
 from macau_explorer.engine.importing.options import EXPRESSION, LINE_FEATURES, LINES, PATHWAYS
 from macau_explorer.engine.importing.report import some
 from macau_explorer.engine.importing.responses import by_id
@@ -143,7 +143,7 @@ class _Knowledge:
             sheet = Sheet(self._inputs, PATHWAYS, "line features")
             file = FeatureFile(self._inputs, sheet, LINE, np.float64)
             scores = file.orient(self.roster, self._choices, "pathways")
-            scores = Features(scores.file, progeny.with_usual_names(scores.values), scores.roster)
+            scores = FeatureTable(scores.file, progeny.with_usual_names(scores.values), scores.roster)
             if (
                 labels := by_id(
                     file.notes, "tissue", rosters.enrol_axis(file.matrix.index, file.notes, LINE)[0]

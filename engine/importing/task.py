@@ -12,7 +12,7 @@ from macau_explorer.engine.importing import uploads
 from macau_explorer.engine.importing.options import Options, shelf_for
 from macau_explorer.engine.importing.report import Report
 from macau_explorer.engine.jobs import store
-from macau_explorer.engine.jobs.effort import SHORT_SECONDS, Effort, Lane
+from macau_explorer.engine.jobs.effort import SHORT_SECONDS, Effort, Tier
 from macau_explorer.engine.jobs.task import Arrays, Batch, Progress, Task
 
 _BYTES_PER_SECOND = 1e8
@@ -34,7 +34,7 @@ class ImportTask(Task):
         seconds = 1 + sum(file.size for file in self.files.values()) / _BYTES_PER_SECOND
         return Effort(1, min(seconds, SHORT_SECONDS))
 
-    def lane(self) -> Lane:
+    def tier(self) -> Tier:
         return "files"
 
     def fingerprint(self) -> str:

@@ -1,4 +1,4 @@
-"""How much work a task is, and the lane that this earns it.
+"""How much work a task is, and the tier that this earns it.
 
 Seconds here are those of one core of the machine in docs/performance.md, so every server decides alike.
 """
@@ -6,8 +6,8 @@ Seconds here are those of one core of the machine in docs/performance.md, so eve
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-# Each lane has its own worker, so a job waits only for batches about as long as its own.
-Lane = Literal["quick", "stepwise", "medium", "long", "files"]
+# Each tier has its own worker, so a job waits only for batches about as long as its own.
+Tier = Literal["quick", "stepwise", "medium", "long", "files"]
 
 # It covers a default joint fit of GDSC, or all of its tissues, twice over.
 SHORT_SECONDS = 45
@@ -32,8 +32,8 @@ def total_seconds(efforts: Iterable[Effort]) -> float:
     return sum(effort.seconds for effort in efforts)
 
 
-def lane_for(efforts: Sequence[Effort]) -> Lane:
-    """The lane of a job that is made of these."""
+def tier_for(efforts: Sequence[Effort]) -> Tier:
+    """The tier of a job that is made of these."""
     # A job makes way only between batches, so the longest of them is what others may have to wait for.
     total, longest = total_seconds(efforts), max(effort.batch_seconds for effort in efforts)
     if total <= _QUICK_SECONDS:

@@ -14,17 +14,17 @@ _LONGEST_LINK = 8000
 def submit(task: Task, *, link: str = "", awaited: bool = True) -> None:
     """Queue a task whose result is missing. `link` is the view that will show it.
 
-    Work that nobody is waiting for goes last, in the long lane.
+    Work that nobody is waiting for goes last, in the long tier.
     """
     if store.has(task):
         return
-    lane = task.lane() if awaited else "long"
+    tier = task.tier() if awaited else "long"
     table.add(
         table.Job(
             id=task.id,
             task=task.dump(),
             title=task.title()[:_LONGEST_TITLE],
-            lane=lane,
+            tier=tier,
             link=link if len(link) <= _LONGEST_LINK else "",
             awaited=awaited,
             needs=task.needs(),

@@ -1,4 +1,4 @@
-"""The process that keeps a worker on each lane with work, and requeues what a dead one left."""
+"""The process that keeps a worker on each tier with work, and requeues what a dead one left."""
 
 import signal
 import subprocess
@@ -59,18 +59,18 @@ def _supervise(worker_module: str, released: threading.Event) -> None:
     next_sweep = 0.0
     try:
         while not released.wait(_POLL_SECONDS):
-            for lane, worker in list(workers.items()):
+            for tier, worker in list(workers.items()):
                 if worker.poll() is not None:
-                    processes.stop(workers.pop(lane))
+                    processes.stop(workers.pop(tier))
             # A full disk is reported by the pages, and must not end supervision.
             with suppress(UserError), files.explaining_full_disk():
                 for job in table.running():
                     if job.worker not in {worker.pid for worker in workers.values()}:
                         _recover(job)
-                for lane in {"quick", *table.busy_lanes()} - set(workers):
-                    if time.monotonic() >= next_start.get(lane, 0):
-                        workers[lane] = processes.spawn(worker_module, lane)
-                        next_start[lane] = time.monotonic() + _RESTART_SECONDS
+                for tier in {"quick", *table.busy_tiers()} - set(workers):
+                    if time.monotonic() >= next_start.get(tier, 0):
+                        workers[tier] = processes.spawn(worker_module, tier)
+                        next_start[tier] = time.monotonic() + _RESTART_SECONDS
                 if time.monotonic() > next_sweep:
                     next_sweep = time.monotonic() + _SWEEP_SECONDS
                     files.sweep_scratch()

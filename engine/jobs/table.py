@@ -30,7 +30,8 @@ class Job:
     id: str
     task: dict[str, Any]
     title: str
-    lane: str
+    # A job that an earlier release queued has no tier, and must still resume.
+    tier: str = "long"
     link: str = ""
     awaited: bool = True
     needs: list[str] = field(default_factory=list)
@@ -58,7 +59,7 @@ class _Place(NamedTuple):
     """An active job in the queue: what the processes poll for, without reading every job."""
 
     id: str
-    lane: str
+    tier: str
     state: State
     awaited: bool
     request: int = 0
@@ -108,14 +109,14 @@ def finished(table: Cache) -> list[Job]:
 
 
 @_operation
-def busy_lanes(table: Cache) -> set[str]:
-    return {place.lane for place in _queue(table)}
+def busy_tiers(table: Cache) -> set[str]:
+    return {place.tier for place in _queue(table)}
 
 
 @_operation
-def is_wanted(table: Cache, lane: str) -> bool:
-    """Whether someone is waiting for a job that is queued on this lane."""
-    place = _next(table, lane)
+def is_wanted(table: Cache, tier: str) -> bool:
+    """Whether someone is waiting for a job that is queued on this tier."""
+    place = _next(table, tier)
     return place is not None and place.awaited
 
 
@@ -125,21 +126,21 @@ def add(table: Cache, job: Job) -> None:
     with table.transact():
         known = _get(table, job.id)
         if known is None or not known.active:
-            # By lane, so that long runs never keep a page from its fit.
-            if sum(place.lane == job.lane for place in _queue(table)) >= LONGEST_QUEUE:
+            # By tier, so that long runs never keep a page from its fit.
+            if sum(place.tier == job.tier for place in _queue(table)) >= LONGEST_QUEUE:
                 raise UserError(f"{LONGEST_QUEUE} jobs are waiting already. Let some finish, or cancel some.")
             _put(table, job)
         elif job.awaited and not known.awaited:
-            _put(table, replace(known, awaited=True, lane=job.lane, link=job.link))
+            _put(table, replace(known, awaited=True, tier=job.tier, link=job.link))
 
 
 @_operation
-def claim(table: Cache, lane: str, worker: int) -> Job | None:
-    """Hand the lane's next job to a worker."""
-    if _next(table, lane) is None:
+def claim(table: Cache, tier: str, worker: int) -> Job | None:
+    """Hand the tier's next job to a worker."""
+    if _next(table, tier) is None:
         return None
     with table.transact():
-        place = _next(table, lane)
+        place = _next(table, tier)
         job = _get(table, place.id) if place else None
         if job is None:
             return None
@@ -179,8 +180,10 @@ def remove(table: Cache, unwanted: Callable[[Job], bool]) -> None:
 
 def _get(table: Cache, job_id: str) -> Job | None:
     stored = table.get(f"job {job_id}")
+    if stored is None:
+        return None
     # Another release may have written fields that this one lacks.
-    return stored and Job(**{name: stored[name] for name in stored.keys() & Job.__dataclass_fields__})
+    return Job(**{name: stored[name] for name in stored.keys() & Job.__dataclass_fields__})
 
 
 def _jobs(table: Cache, ids: list[str]) -> list[Job]:
@@ -201,8 +204,8 @@ def _queue(table: Cache) -> list[_Place]:
     )
 
 
-def _next(table: Cache, lane: str) -> _Place | None:
-    return next((place for place in _queue(table) if (place.state, place.lane) == ("queued", lane)), None)
+def _next(table: Cache, tier: str) -> _Place | None:
+    return next((place for place in _queue(table) if (place.state, place.tier) == ("queued", tier)), None)
 
 
 def _count_turn(table: Cache, job: Job) -> None:
@@ -221,7 +224,7 @@ def _put(table: Cache, job: Job) -> Job:
     table[f"job {job.id}"] = asdict(job)
     places = {place.id: place for place in _queue(table)}
     former = places.get(job.id)
-    place = _Place(job.id, job.lane, job.state, job.awaited, job.request, job.batch_seconds)
+    place = _Place(job.id, job.tier, job.state, job.awaited, job.request, job.batch_seconds)
     if former:
         place = place._replace(turn=former.turn, request_turn=former.request_turn)
     if place == former:

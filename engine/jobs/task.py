@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from macau_explorer.engine.jobs.effort import Effort, Lane, lane_for
+from macau_explorer.engine.jobs.effort import Effort, Tier, tier_for
 
 Arrays = Mapping[str, np.ndarray]
 Progress = Callable[[float], None]
@@ -43,8 +43,8 @@ class Task(BaseModel):
         """A guess from sizes alone, since pages ask. A task that makes none is taken to be long."""
         return Effort(batches=1, batch_seconds=600)
 
-    def lane(self) -> Lane:
-        return lane_for([task.effort() for task in (self, *self.prerequisites())])
+    def tier(self) -> Tier:
+        return tier_for([task.effort() for task in (self, *self.prerequisites())])
 
     def prerequisites(self) -> Sequence["Task"]:
         """Tasks whose results `batches` or `combine` read."""

@@ -1,4 +1,4 @@
-"""The process that runs one lane's jobs, one at a time, on all cores."""
+"""The process that runs one tier's jobs, one at a time, on all cores."""
 
 import logging
 import os
@@ -77,7 +77,7 @@ class Turn:
         self._pace.record(share)
 
     def _others_wait(self) -> bool:
-        return time.monotonic() - self._began >= _TURN_SECONDS and table.is_wanted(self._job.lane)
+        return time.monotonic() - self._began >= _TURN_SECONDS and table.is_wanted(self._job.tier)
 
     def _report(self) -> None:
         while not self._cancelled.is_set() and not self._over.wait(_REPORT_SECONDS):
@@ -92,18 +92,18 @@ class Turn:
             os._exit(0)
 
 
-def serve(lane: str, *, parse: Parse, warm_up: Callable[[], None]) -> None:
+def serve(tier: str, *, parse: Parse, warm_up: Callable[[], None]) -> None:
     """`parse` makes a task of a job's JSON, and `warm_up` loads the kernels."""
     processes.when_released(lambda: os._exit(0))
-    if lane == "quick":
+    if tier == "quick":
         _load_kernels(warm_up)
     else:
-        os.nice(_NICENESS[lane])
+        os.nice(_NICENESS[tier])
     last_busy = time.monotonic()
-    while lane == "quick" or time.monotonic() - last_busy < _IDLE_SECONDS:
+    while tier == "quick" or time.monotonic() - last_busy < _IDLE_SECONDS:
         job = None
         with suppress(UserError):
-            job = table.claim(lane, os.getpid())
+            job = table.claim(tier, os.getpid())
         if job:
             Turn(job, parse).take()
             last_busy = time.monotonic()

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 
 from threadpoolctl import ThreadpoolController
 
-from macau_explorer.engine.macau.batch import Batch
 from macau_explorer.engine.macau.problem import Problem
+from macau_explorer.engine.macau.sampler import Sampler
 from macau_explorer.engine.macau.summaries import Summary
 
 _PROGRESS_REPORTS = 40
@@ -30,18 +30,18 @@ def run_batch(
     on how many there are.
     """
     _libraries().limit(limits=1, user_api="blas")
-    batch = Batch(problem, seed)
+    sampler = Sampler(problem, seed)
     total = problem.burn_in + problem.kept
     visitors = defaultdict(list)
     for summary in summaries:
-        for kept in summary.start(batch):
+        for kept in summary.start(sampler):
             visitors[problem.burn_in + kept + 1].append(summary)
     reports = {*range(total, 0, -max(1, total // _PROGRESS_REPORTS))}
     for done in sorted(reports | visitors.keys()):
-        batch.advance(done)
+        sampler.advance(done)
         for summary in visitors[done]:
-            summary.add(batch)
+            summary.add(sampler)
         if progress and done in reports:
             progress(done / total)
     for summary in summaries:
-        summary.finish(batch)
+        summary.finish(sampler)

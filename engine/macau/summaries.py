@@ -6,10 +6,10 @@ from typing import Protocol
 
 import numpy as np
 
-from macau_explorer.engine.macau.batch import Batch
 from macau_explorer.engine.macau.layout import BLOCK, by_lane, gather, lane_array, single_precision
 from macau_explorer.engine.macau.problem import LANES, Features
 from macau_explorer.engine.macau.products import update_moments
+from macau_explorer.engine.macau.sampler import Sampler
 from macau_explorer.engine.macau.undrawn import UndrawnVariance
 
 _DRUGS, _LINES = 0, 1
@@ -19,12 +19,12 @@ _NO_SQUARES = lane_array(0, 0)
 
 
 class Summary(Protocol):
-    def start(self, batch: Batch) -> Sequence[int]:
+    def start(self, sampler: Sampler) -> Sequence[int]:
         """Prepare, and name the kept sweeps, counted from 0, after which `add` is to be called."""
 
-    def add(self, batch: Batch) -> None: ...
+    def add(self, sampler: Sampler) -> None: ...
 
-    def finish(self, batch: Batch) -> None: ...
+    def finish(self, sampler: Sampler) -> None: ...
 
 
 def _thin(kept: int, count: int) -> list[int]:
@@ -49,24 +49,24 @@ class Weights:
     ) -> None:
         self.rows, self.readout, self.spread = rows, readout, spread
 
-    def start(self, batch: Batch) -> Sequence[int]:
-        drugs, lines = batch.features
+    def start(self, sampler: Sampler) -> Sequence[int]:
+        drugs, lines = sampler.features
         self._rows = np.arange(drugs.width)[slice(None) if self.rows is None else self.rows]
-        self._left = batch.links[_DRUGS].project(None)
-        self._right = batch.links[_LINES].project(
+        self._left = sampler.links[_DRUGS].project(None)
+        self._right = sampler.links[_LINES].project(
             None if self.readout is None else single_precision(self.readout.T)
         )
         shape = (len(self._rows), lines.width if self.readout is None else self.readout.shape[1])
         parts = 2 if self.spread else 1
-        used = min(batch.problem.kept, _WIDE_WEIGHT_SWEEPS) if batch.wide else batch.problem.kept
+        used = min(sampler.problem.kept, _WIDE_WEIGHT_SWEEPS) if sampler.wide else sampler.problem.kept
         self._length, self._count = max(1, used // parts), 0
         self.sweeps_per_half = max(1, used // 2)
         self._undrawn = UndrawnVariance(self._left, self._rows, self._right) if self.spread else None
         self._mean = lane_array(parts, *shape)
         self._squares = lane_array(parts, *shape) if self.spread else _NO_SQUARES[None]
-        return _thin(batch.problem.kept, parts * self._length)
+        return _thin(sampler.problem.kept, parts * self._length)
 
-    def add(self, batch: Batch) -> None:
+    def add(self, sampler: Sampler) -> None:
         part, earlier = divmod(self._count, self._length)
         left, right = self._left.mean(), self._right.mean()
         update_moments(self._mean[part], self._squares[part], earlier + 1, left, self._rows, right)
@@ -76,7 +76,7 @@ class Weights:
             if earlier + 1 == self._length:
                 self._undrawn.move_into(self._squares[part], max(1, earlier) / self._length)
 
-    def finish(self, batch: Batch) -> None:
+    def finish(self, sampler: Sampler) -> None:
         self.mean = np.moveaxis(np.negative(self._mean, out=self._mean), -1, 1)
         if self.spread:
             self._squares /= max(1, self._length - 1)
@@ -96,30 +96,30 @@ class Predictions:
     def __init__(self, drugs: np.ndarray | Features, lines: np.ndarray | Features) -> None:
         self.drugs, self.lines = drugs, lines
 
-    def start(self, batch: Batch) -> Sequence[int]:
-        self._vectors = [_follow(batch, _DRUGS, self.drugs), _follow(batch, _LINES, self.lines)]
+    def start(self, sampler: Sampler) -> Sequence[int]:
+        self._vectors = [_follow(sampler, _DRUGS, self.drugs), _follow(sampler, _LINES, self.lines)]
         self._mean, self._count = lane_array(*(vectors().shape[1] for vectors in self._vectors)), 0
-        return _thin(batch.problem.kept, min(batch.problem.kept, _PREDICTION_SWEEPS))
+        return _thin(sampler.problem.kept, min(sampler.problem.kept, _PREDICTION_SWEEPS))
 
-    def add(self, batch: Batch) -> None:
+    def add(self, sampler: Sampler) -> None:
         self._count += 1
         drugs, lines = (np.ascontiguousarray(vectors()) for vectors in self._vectors)
         update_moments(self._mean, _NO_SQUARES, self._count, drugs, np.arange(drugs.shape[1]), lines)
 
-    def finish(self, batch: Batch) -> None:
-        self._mean += batch.offset
+    def finish(self, sampler: Sampler) -> None:
+        self._mean += sampler.offset
         self.mean = np.moveaxis(self._mean, -1, 0)
         del self._vectors
 
 
-def _follow(batch: Batch, side: int, entities: np.ndarray | Features) -> Callable[[], np.ndarray]:
+def _follow(sampler: Sampler, side: int, entities: np.ndarray | Features) -> Callable[[], np.ndarray]:
     """A function that gives the current latent vectors of fitted or new entities, blocked."""
-    latents, link = batch.latents[side], batch.links[side]
+    latents, link = sampler.latents[side], sampler.links[side]
     if not isinstance(entities, Features):
         chosen = np.arange(latents.vectors.shape[1])[entities]
         return lambda: latents.vectors.take(chosen, axis=1)
-    if entities.width != batch.features[side].width:
-        raise ValueError(f"New entities have {entities.width} features, not {batch.features[side].width}.")
+    if entities.width != sampler.features[side].width:
+        raise ValueError(f"New entities have {entities.width} features, not {sampler.features[side].width}.")
     values, order = entities.values, entities.order
     if values.ndim == 3:
         order = np.arange(len(values) * LANES).reshape(-1, LANES)
@@ -149,23 +149,23 @@ class Draws:
     def __init__(self, per_lane: int, latents: bool = True) -> None:
         self.per_lane, self.latents = per_lane, latents
 
-    def start(self, batch: Batch) -> Sequence[int]:
+    def start(self, sampler: Sampler) -> Sequence[int]:
         self._snapshots: dict[str, list[np.ndarray]] = defaultdict(list)
-        return _thin(batch.problem.kept, self.per_lane)
+        return _thin(sampler.problem.kept, self.per_lane)
 
-    def add(self, batch: Batch) -> None:
-        state = {"noise_precision": batch.fit.alpha[0]}
-        for name, latents, link in zip(("drug", "line"), batch.latents, batch.links, strict=True):
-            state[f"{name}_link"] = by_lane(link.sample(batch.summary_rng), batch.rank)
-            state[f"{name}_mu"] = latents.mu[: batch.rank].T
-            state[f"{name}_precision"] = latents.precision[: batch.rank].T
+    def add(self, sampler: Sampler) -> None:
+        state = {"noise_precision": sampler.likelihood.alpha[0]}
+        for name, latents, link in zip(("drug", "line"), sampler.latents, sampler.links, strict=True):
+            state[f"{name}_link"] = by_lane(link.sample(sampler.summary_rng), sampler.rank)
+            state[f"{name}_mu"] = latents.mu[: sampler.rank].T
+            state[f"{name}_precision"] = latents.precision[: sampler.rank].T
             if self.latents:
-                state[f"{name}_latent"] = by_lane(latents.vectors, batch.rank)
+                state[f"{name}_latent"] = by_lane(latents.vectors, sampler.rank)
         for name, value in state.items():
             self._snapshots[name].append(value.copy())
 
-    def finish(self, batch: Batch) -> None:
-        self.offset = batch.offset
+    def finish(self, sampler: Sampler) -> None:
+        self.offset = sampler.offset
         while self._snapshots:
             name, values = self._snapshots.popitem()
             setattr(self, name, np.stack(values, axis=1).reshape(LANES * self.per_lane, *values[0].shape[1:]))
@@ -177,12 +177,15 @@ class Trace:
     noise_sd: np.ndarray
     training_rmse: np.ndarray
 
-    def start(self, batch: Batch) -> Sequence[int]:
+    def start(self, sampler: Sampler) -> Sequence[int]:
         return []
 
-    def add(self, batch: Batch) -> None:
+    def add(self, sampler: Sampler) -> None:
         """The sweeps keep this history themselves."""
 
-    def finish(self, batch: Batch) -> None:
-        alpha, error = batch.fit.history.transpose(1, 0, 2)
-        self.noise_sd, self.training_rmse = 1 / np.sqrt(alpha), np.sqrt(error / max(1, batch.fit.observed))
+    def finish(self, sampler: Sampler) -> None:
+        alpha, error = sampler.likelihood.history.transpose(1, 0, 2)
+        self.noise_sd, self.training_rmse = (
+            1 / np.sqrt(alpha),
+            np.sqrt(error / max(1, sampler.likelihood.observed)),
+        )

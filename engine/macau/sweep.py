@@ -24,7 +24,7 @@ class Side(NamedTuple):
     independent_dimensions: bool
 
 
-class Fit(NamedTuple):
+class Likelihood(NamedTuple):
     """How closely the latent vectors follow the response."""
 
     observed: int  # entries
@@ -35,21 +35,25 @@ class Fit(NamedTuple):
 
 
 @kernel
-def run_sweeps(first: int, last: int, drugs: Side, lines: Side, fit: Fit, scratch: Scratch) -> None:
+def run_sweeps(
+    first: int, last: int, drugs: Side, lines: Side, likelihood: Likelihood, scratch: Scratch
+) -> None:
     sides = (drugs, lines)
     for sweep in range(first, last):
         for turn in range(2):
             side, partners = sides[turn], sides[1 - turn].latents.vectors
-            draw_latents(side.seen, side.latents, partners, fit.alpha, fit.error, scratch)
+            draw_latents(side.seen, side.latents, partners, likelihood.alpha, likelihood.error, scratch)
         for side in sides:
             if side.independent_dimensions:
                 draw_independent_prior(side.latents, scratch)
             else:
                 draw_prior(side.latents, scratch)
             draw_link(side.columns, side.latents, scratch)
-        error = at_least(load(fit.error, 0), 0)
-        noise_variance = 0.5 * (fit.variance + error) / draw_gamma(scratch.streams, 0.5 + fit.observed / 2)
-        alpha = 1 / at_least(noise_variance, _NOISE_FLOOR * fit.variance)
-        store(fit.alpha, 0, alpha)
-        store(fit.history, (sweep, 0), alpha)
-        store(fit.history, (sweep, 1), error)
+        error = at_least(load(likelihood.error, 0), 0)
+        noise_variance = (
+            0.5 * (likelihood.variance + error) / draw_gamma(scratch.streams, 0.5 + likelihood.observed / 2)
+        )
+        alpha = 1 / at_least(noise_variance, _NOISE_FLOOR * likelihood.variance)
+        store(likelihood.alpha, 0, alpha)
+        store(likelihood.history, (sweep, 0), alpha)
+        store(likelihood.history, (sweep, 1), error)

@@ -1,4 +1,4 @@
-"""What counts as short work, and the lanes that jobs get."""
+"""What counts as short work, and the tiers that jobs get."""
 
 import pytest
 
@@ -42,12 +42,12 @@ def test_the_expected_time_counts_what_is_missing_once_and_shares_it_among_cores
     assert (queue.expected_seconds([fit]), queue.expected_seconds([test])) == (0, pytest.approx(2 * batch))
 
 
-def test_a_short_job_shares_no_lane_with_long_batches(gdsc):
-    assert {task.lane() for task in fits()} == {"quick"}
+def test_a_short_job_shares_no_tier_with_long_batches(gdsc):
+    assert {task.tier() for task in fits()} == {"quick"}
     for task in (ValidationTask(spec=BREAST), PermutationTask(spec=BREAST, permutations=200)):
-        assert task.lane() == "stepwise"
-    assert {task.lane() for task in [FitTask(spec=GDSC), *fits(model="joint"), *fits(sweeps=10_000)]} == {
+        assert task.tier() == "stepwise"
+    assert {task.tier() for task in [FitTask(spec=GDSC), *fits(model="joint"), *fits(sweeps=10_000)]} == {
         "medium"
     }
     for options in ({"model": "joint", "chains": 256, "sweeps": 10_000}, {"chains": 16, "sweeps": 5000}):
-        assert FitTask(spec=GDSC.fit_spec(**options)).lane() == "long"
+        assert FitTask(spec=GDSC.fit_spec(**options)).tier() == "long"

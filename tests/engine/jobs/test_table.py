@@ -30,6 +30,15 @@ def test_equal_requests_share_one_job():
     assert [job.state for job in table.active()] == ["running"]
 
 
+def test_a_job_that_an_earlier_release_queued_is_still_served():
+    submit("a")
+    jobs, key = database.connect("jobs"), f"job {Toy(name='a').id}"
+    stored = jobs[key]
+    stored["lane"] = stored.pop("tier")
+    jobs[key] = stored
+    assert table.claim("long", 1).title == "a"
+
+
 def test_a_stored_result_needs_no_job():
     runner.run(Toy(name="a"))
     submit("a")
@@ -72,9 +81,9 @@ def test_of_new_jobs_the_one_with_the_shortest_batches_starts_first_and_none_sta
     assert turns(6) == "XabXab"
 
 
-def test_a_precomputed_fit_moves_to_the_quick_lane_when_someone_waits():
+def test_a_precomputed_fit_moves_to_the_quick_tier_when_someone_waits():
     submit("quick", awaited=False)
-    assert table.busy_lanes() == {"long"}
+    assert table.busy_tiers() == {"long"}
     submit("quick", link="heatmap")
     assert table.claim("quick", 1).link == "heatmap"
 
@@ -134,7 +143,7 @@ def test_a_job_that_another_release_wrote_is_read():
 def test_a_damaged_table_starts_afresh(home, damage, monkeypatch):
     for name, value in processes.import_settings().items():
         monkeypatch.setenv(name, value)
-    add = "from macau_explorer.engine.jobs.table import *; add(Job(id='x', task={}, title='x', lane='long'))"
+    add = "from macau_explorer.engine.jobs.table import *; add(Job(id='x', task={}, title='x', tier='long'))"
     subprocess.run([sys.executable, "-c", add], check=True)
     path = home / "jobs" / "cache.db"
     path.write_bytes(damage(path.read_bytes()))

@@ -26,7 +26,7 @@ class Toy(Task):
     def effort(self):
         return Effort(self.parts, self.seconds)
 
-    def lane(self):
+    def tier(self):
         return "quick" if self.name.startswith("quick") else "long"
 
     def prerequisites(self):

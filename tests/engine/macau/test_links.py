@@ -5,7 +5,7 @@ import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose
 
-from macau_explorer.engine.macau import batch
+from macau_explorer.engine.macau import sampler
 from macau_explorer.engine.macau.chains import run_batch
 from macau_explorer.engine.macau.conjugate import ConjugateLink
 from macau_explorer.engine.macau.layout import by_lane, from_lanes
@@ -55,7 +55,7 @@ def fit_with(method, monkeypatch):
     pathways = np.hstack([screen.pathways, 0.3 * rng.normal(size=(14, 16))])
     new = Features(rng.normal(size=(10, 20)))
     weights, predictions, draws = Weights(), Predictions(Features(targets), new), Draws(50)
-    monkeypatch.setattr(batch, "_new_link", method)
+    monkeypatch.setattr(sampler, "_new_link", method)
     problem = Problem(screen.response, Features(targets), Features(pathways), rank=3, burn_in=200, kept=600)
     run_batch(problem, seed=[0], summaries=[weights, predictions, draws])
     return {
@@ -86,7 +86,7 @@ def test_whole_fits_agree_with_the_coordinate_wise_draw(method, monkeypatch):
     ],
 )
 def test_the_draw_is_chosen_by_shape(features, method):
-    chains = batch.Batch(Problem(np.zeros((features.entities, 2)), features), [0])
+    chains = sampler.Sampler(Problem(np.zeros((features.entities, 2)), features), [0])
     assert type(chains.links[0]) is method
 
 

@@ -9,28 +9,28 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from macau_explorer.engine.macau.batch import Batch
 from macau_explorer.engine.macau.columns import draw_link
 from macau_explorer.engine.macau.latents import draw_latents
 from macau_explorer.engine.macau.layout import by_lane
 from macau_explorer.engine.macau.prior import draw_prior
 from macau_explorer.engine.macau.problem import LANES, Features, Problem
+from macau_explorer.engine.macau.sampler import Sampler
 from tests.engine.macau import naive
 from tests.engine.macau.screens import planted, shuffles
 
 
 def after(problem, sweeps):
-    batch = Batch(problem, [1])
-    twin = naive.Chains(problem, batch.scratch.streams)
-    batch.advance(sweeps)
+    sampler = Sampler(problem, [1])
+    twin = naive.Chains(problem, sampler.scratch.streams)
+    sampler.advance(sweeps)
     for _ in range(sweeps):
         twin.sweep()
-    return batch, twin
+    return sampler, twin
 
 
-def assert_same(batch, twin):
-    rank, close = batch.rank, {"rtol": 2e-3, "atol": 2e-3}
-    for side, expected in zip(batch.sides, (twin.drugs, twin.lines), strict=True):
+def assert_same(sampler, twin):
+    rank, close = sampler.rank, {"rtol": 2e-3, "atol": 2e-3}
+    for side, expected in zip(sampler.sides, (twin.drugs, twin.lines), strict=True):
         assert_allclose(by_lane(side.latents.vectors, rank), expected.vectors, **close)
         assert_allclose(by_lane(side.latents.unexplained, rank), expected.unexplained(), **close)
         assert_allclose(side.latents.mu[:rank].T, expected.mu, **close)
@@ -38,7 +38,7 @@ def assert_same(batch, twin):
         assert_allclose(by_lane(side.columns.link, rank), expected.link, **close)
         assert_allclose(by_lane(side.columns.shrinkage, rank), expected.shrinkage, **close)
         assert not by_lane(side.latents.vectors, len(side.latents.mu))[..., rank:].any()
-    assert_allclose(batch.fit.alpha[0], twin.alpha, **close)
+    assert_allclose(sampler.likelihood.alpha[0], twin.alpha, **close)
 
 
 @pytest.fixture
@@ -47,29 +47,34 @@ def warm():
 
 
 def test_latents(warm):
-    batch, twin = warm
-    drugs, lines = batch.sides
+    sampler, twin = warm
+    drugs, lines = sampler.sides
     assert len(drugs.seen.gram_source) > 1
     assert set(drugs.seen.deviation_sign) == {-1, 1}
     draw_latents(
-        drugs.seen, drugs.latents, lines.latents.vectors, batch.fit.alpha, batch.fit.error, batch.scratch
+        drugs.seen,
+        drugs.latents,
+        lines.latents.vectors,
+        sampler.likelihood.alpha,
+        sampler.likelihood.error,
+        sampler.scratch,
     )
     naive.draw_latents(twin.y, twin.drugs, twin.lines.vectors, twin.alpha, twin.streams)
-    assert_same(batch, twin)
+    assert_same(sampler, twin)
 
 
 def test_prior(warm):
-    batch, twin = warm
-    draw_prior(batch.sides[1].latents, batch.scratch)
+    sampler, twin = warm
+    draw_prior(sampler.sides[1].latents, sampler.scratch)
     naive.draw_prior(twin.lines, twin.streams)
-    assert_same(batch, twin)
+    assert_same(sampler, twin)
 
 
 def test_link(warm):
-    batch, twin = warm
-    draw_link(batch.sides[0].columns, batch.sides[0].latents, batch.scratch)
+    sampler, twin = warm
+    draw_link(sampler.sides[0].columns, sampler.sides[0].latents, sampler.scratch)
     naive.draw_link(twin.drugs, twin.streams)
-    assert_same(batch, twin)
+    assert_same(sampler, twin)
 
 
 @pytest.mark.parametrize("rank", [1, 12, 30])
@@ -113,17 +118,17 @@ def problems(draw):
 
 @given(problems())
 def test_any_shape_pattern_and_kind_of_features(problem):
-    batch, twin = after(problem, 2)
-    assert_same(batch, twin)
-    assert_allclose(batch.fit.error[0], twin.error, rtol=1e-3, atol=1e-3)
+    sampler, twin = after(problem, 2)
+    assert_same(sampler, twin)
+    assert_allclose(sampler.likelihood.error[0], twin.error, rtol=1e-3, atol=1e-3)
 
 
 def test_running_sums_do_not_drift():
     screen = planted()
-    batch = Batch(screen.problem(kept=3000), [0])
-    batch.advance(3000)
-    drugs, lines = (by_lane(side.vectors, 10).astype(float) for side in batch.latents)
-    error = np.nansum((screen.response - batch.offset - drugs @ lines.mT) ** 2, axis=(1, 2))
-    assert_allclose(batch.fit.error[0], error, rtol=1e-3)
-    explained = screen.targets @ by_lane(batch.sides[0].columns.link, 10)
-    assert_allclose(by_lane(batch.latents[0].unexplained, 10), drugs - explained, atol=1e-3)
+    sampler = Sampler(screen.problem(kept=3000), [0])
+    sampler.advance(3000)
+    drugs, lines = (by_lane(side.vectors, 10).astype(float) for side in sampler.latents)
+    error = np.nansum((screen.response - sampler.offset - drugs @ lines.mT) ** 2, axis=(1, 2))
+    assert_allclose(sampler.likelihood.error[0], error, rtol=1e-3)
+    explained = screen.targets @ by_lane(sampler.sides[0].columns.link, 10)
+    assert_allclose(by_lane(sampler.latents[0].unexplained, 10), drugs - explained, atol=1e-3)

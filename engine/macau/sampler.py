@@ -13,7 +13,7 @@ from macau_explorer.engine.macau.observations import arrange
 from macau_explorer.engine.macau.problem import Features, Problem
 from macau_explorer.engine.macau.spectral import SpectralLink
 from macau_explorer.engine.macau.state import Latents, new_latents, new_scratch
-from macau_explorer.engine.macau.sweep import Fit, Side, run_sweeps
+from macau_explorer.engine.macau.sweep import Likelihood, Side, run_sweeps
 
 # A side with more features than this is wide.
 _WIDE = 500
@@ -21,7 +21,7 @@ _WIDE = 500
 _MOST_SPECTRAL_ROWS = 4000
 
 
-class Batch:
+class Sampler:
     """Pairs hold the drugs first, then the lines."""
 
     def __init__(self, problem: Problem, seed: Sequence[int]) -> None:
@@ -31,7 +31,7 @@ class Batch:
         response = np.asarray(problem.response, float)
         measured = response[~np.isnan(response)]
         self.offset = float(measured.mean()) if len(measured) else 0.0
-        self.fit = _new_fit(measured - self.offset, problem.burn_in + problem.kept)
+        self.likelihood = _new_likelihood(measured - self.offset, problem.burn_in + problem.kept)
 
         centred = response - self.offset
         self.features = [
@@ -57,7 +57,7 @@ class Batch:
         """Run until this many sweeps are done. Where the run pauses makes no difference to the chains."""
         while self.sweeps_done < until:
             last = until if self._all_compiled else self.sweeps_done + 1
-            run_sweeps(self.sweeps_done, last, *self.sides, self.fit, self.scratch)
+            run_sweeps(self.sweeps_done, last, *self.sides, self.likelihood, self.scratch)
             for link in self.links:
                 link.draw(self._rng)
             self.sweeps_done = last
@@ -78,10 +78,10 @@ def _new_link(features: Features, latents: Latents) -> Link:
     return (CoordinateLink if is_sparse(features.values) else ConjugateLink)(features, latents)
 
 
-def _new_fit(centred: np.ndarray, sweeps: int) -> Fit:
+def _new_likelihood(centred: np.ndarray, sweeps: int) -> Likelihood:
     alpha, error = lane_array(1), lane_array(1)
     error[:] = squares = np.square(centred).sum()
     # A constant response has no scale of its own.
     variance = float(squares / len(centred)) if squares > 1e-12 else 1.0
     alpha[:] = 2 / variance
-    return Fit(len(centred), variance, alpha, error, lane_array(sweeps, 2))
+    return Likelihood(len(centred), variance, alpha, error, lane_array(sweeps, 2))
