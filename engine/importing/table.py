@@ -1,32 +1,25 @@
 """Any file of rows and columns, streamed as text: CSV, TSV, either of them gzipped, or a workbook."""
 
 import csv
-import gzip
-import io
 import itertools
 import re
 import statistics
 import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
-from typing import IO, Any
 
-import charset_normalizer
 from python_calamine import CalamineError, CalamineWorkbook
 
 from macau_explorer.engine.errors import UserError
-from macau_explorer.engine.importing import cells, limits
+from macau_explorer.engine.importing import cells, limits, text
 from macau_explorer.engine.importing.options import Source
 
 Row = tuple[int, list[str]]
 
 _SAMPLE_ROWS = 60
-_SAMPLE_BYTES = 1 << 22
-_GZIP, _ZIP, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-# A table of numbers has too little text to tell other code pages from this one.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
+# The first bytes of an xlsx file, and of the older xls.
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SUMMARY = re.compile(r"\s*((grand |sub)?totals?|sum|mean|average|median)\s*:?\s*", re.IGNORECASE)
 
 
@@ -49,12 +42,10 @@ class Table:
         self.summaries: dict[str, None] = {}
         self._progress = progress
         with self._explained():
-            self._size = source.path.stat().st_size
-            limits.check(self._size, limits.FILE_BYTES, source.name, "bytes")
+            limits.check(source.path.stat().st_size, limits.FILE_BYTES, source.name, "bytes")
             with source.path.open("rb") as file:
-                magic = file.read(4)
-            self._packed = magic.startswith(_GZIP)
-            self._cells = self._open_workbook(sheet) if magic in (_ZIP, _OLD_EXCEL) else self._open_text()
+                is_workbook = file.read(4) in _WORKBOOKS
+            self._cells = self._open_workbook(sheet) if is_workbook else self._open_text()
         with closing(self._filled_rows()) as rows:
             top = list(itertools.islice(rows, _SAMPLE_ROWS))
         self._header_line, self._raw_header = self._find_header(top, is_heading)
@@ -99,46 +90,29 @@ class Table:
 
     def _find_header(self, top: list[Row], is_heading: Callable[[str], bool]) -> Row:
         filled = [sum(map(bool, map(str.strip, row))) for _, row in top]
-        if max(filled, default=0) < 2:
+        if not top:
+            raise UserError(f"{self.source.name} is empty.")
+        if max(filled) < 2:
             raise UserError(
                 f"{self.source.name} is not a table: it needs two columns or more, with commas, semicolons "
-                "or tabs between them." if top else f"{self.source.name} is empty."
-            )  # fmt: skip
-        usual = statistics.median_high(count for count in filled if count > 1)
-        found = [position for position, (_, row) in enumerate(top[:15]) if sum(map(is_heading, row[:50])) > 1]
-        for position, (line, row) in enumerate(top):
-            below = top[min(position + 1, len(top) - 1)][1]
-            # R writes no heading over its row names.
-            if len(below) - 1 == len(row) == filled[position] > 1 and cells.is_value(below[1]) and not found:
-                return line, ["", *row]
-            cornered = filled[position] + (not row[0].strip())
-            if position == found[0] if found else filled[position] > 1 and cornered >= usual:
-                break
+                "or tabs between them."
+            )
+        # A row with two known headings is the header. Otherwise it is the first row of the usual width.
+        headed = [(line, row) for line, row in top[:15] if sum(map(is_heading, row[:50])) > 1]
+        line, row = headed[0] if headed else _first_full_row(top, filled)
         # Cells under a blank heading at the end may be there or not.
         while not row[-1].strip() and not any("".join(other[len(row) - 1 :]).strip() for _, other in top):
             row = row[:-1]
         return line, row
 
     def _open_text(self) -> Callable[[], Generator[Row]]:
-        with self.source.path.open("rb") as file:
-            head = self._unpacked(file).read(_SAMPLE_BYTES)
-            if self._packed:
-                # A gzip file ends with its unpacked size, which spares reading one that is too large.
-                file.seek(-4, io.SEEK_END)
-                what = f"{self.source.name} is cut short or, unpacked,"
-                limits.check(int.from_bytes(file.read(), "little"), limits.UNPACKED_BYTES, what, "bytes")
-        whole_characters = head if len(head) < _SAMPLE_BYTES else head.rstrip(bytes(range(128, 256)))
-        text = charset_normalizer.from_bytes(whole_characters, cp_isolation=_ENCODINGS).best()
-        if text is None:
-            raise UserError(
-                f"{self.source.name} is not text in a known encoding. Save it as UTF-8 CSV or as xlsx."
-            )
-        with closing(self._lines(text.encoding)) as lines:
+        encoding = text.encoding_of(self.source)
+        with closing(text.lines(self.source, encoding, self._progress)) as lines:
             top = list(itertools.islice(filter(str.strip, lines), _SAMPLE_ROWS // 2))
         separator = max("\t;,|", key=lambda candidate: _regularity(top, candidate))
 
         def rows() -> Generator[Row]:
-            with closing(self._lines(text.encoding)) as lines:
+            with closing(text.lines(self.source, encoding, self._progress)) as lines:
                 reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
                 line = 0
                 try:
@@ -150,24 +124,6 @@ class Table:
                     ) from error
 
         return rows
-
-    def _lines(self, encoding: str) -> Generator[str]:
-        with (
-            self.source.path.open("rb") as file,
-            io.TextIOWrapper(self._unpacked(file), encoding, newline="") as text,
-        ):
-            read = reported = 0
-            while line := text.readline(limits.LINE_CHARACTERS + 1):
-                yield line if read else line.removeprefix("\ufeff")
-                read += len(line)
-                if read - reported > min(_SAMPLE_BYTES, limits.UNPACKED_BYTES):
-                    limits.check(len(line), limits.LINE_CHARACTERS, self.source.name, "characters in a line")
-                    limits.check(read, limits.UNPACKED_BYTES, f"{self.source.name}, unpacked,", "bytes")
-                    self._progress(file.tell() / self._size)
-                    reported = read
-
-    def _unpacked(self, file: IO[bytes]) -> Any:
-        return gzip.GzipFile(fileobj=file) if self._packed else file
 
     def _open_workbook(self, chosen: str | None) -> Callable[[], Generator[Row]]:
         if zipfile.is_zipfile(self.source.path):
@@ -196,10 +152,6 @@ class Table:
         name = self.source.name
         try:
             yield
-        except UnicodeError as error:
-            raise UserError(f"{name} is not in one text encoding throughout. Save it as UTF-8.") from error
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise UserError(f"{name} is damaged or cut short. Download or copy it again.") from error
         except (CalamineError, zipfile.BadZipFile) as error:
             raise UserError(
                 f"{name} is not a workbook that can be read ({error}). Unpack it if it is an archive, "
@@ -207,6 +159,23 @@ class Table:
             ) from error
         except OSError as error:
             raise UserError(f"{name} cannot be read: {error.strerror}.") from error
+
+
+def _first_full_row(top: list[Row], filled: list[int]) -> Row:
+    """`filled` counts the cells of each row that are not blank."""
+    usual = statistics.median_high(count for count in filled if count > 1)
+    for position, (line, row) in enumerate(top):
+        if filled[position] < 2:
+            continue
+        below = top[min(position + 1, len(top) - 1)][1]
+        # R writes no heading over its row names.
+        if len(below) - 1 == len(row) == filled[position] and cells.is_value(below[1]):
+            return line, ["", *row]
+        # The corner cell of a matrix may be blank.
+        width = filled[position] if row[0].strip() else filled[position] + 1
+        if width >= usual:
+            return line, row
+    return top[-1]
 
 
 def _regularity(lines: list[str], separator: str) -> int:

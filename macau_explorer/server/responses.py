@@ -1,18 +1,17 @@
 """What every answer carries: the browser's security policy, how long to cache it, and compression."""
 
 import base64
-import functools
-import gzip
 import hashlib
 from collections.abc import Sequence
+from typing import Any
 
+from dash.fingerprint import check_fingerprint
 from flask import Flask, Response, request
+from flask_compress import Compress, DictCache
 
 from macau_explorer.engine import settings
 
 _YEAR_SECONDS = 365 * 86400
-_SMALLEST_COMPRESSED_BYTES = 2048
-_TEXT = ("application/json", "application/javascript", "text/javascript")
 
 
 def script_hash(script: str) -> str:
@@ -42,6 +41,13 @@ def finish_all(server: Flask, *, script_hashes: Sequence[str]) -> None:
         "X-Frame-Options": "DENY",
     }
     prefix = settings.url_prefix()
+    answers = _compressor(COMPRESS_LEVEL=1)
+    # Bundles are large and never change, so each is compressed once, whatever version its address names.
+    bundles = _compressor(
+        COMPRESS_LEVEL=6,
+        COMPRESS_CACHE_BACKEND=DictCache,
+        COMPRESS_CACHE_KEY=lambda asked: check_fingerprint(asked.path)[0],
+    )
 
     @server.after_request
     def finish(response: Response) -> Response:
@@ -54,19 +60,18 @@ def finish_all(server: Flask, *, script_hashes: Sequence[str]) -> None:
             response.headers["Cache-Control"] = f"private, max-age={_YEAR_SECONDS}, immutable"
         else:
             response.headers["Cache-Control"] = "private, no-cache" if bundle or asset else "no-store"
-        if response.mimetype in _TEXT and not response.direct_passthrough:
-            _compress(response, lasting=bundle)
-        return response
+        return (bundles if bundle else answers).after_request(response)
 
 
-def _compress(response: Response, *, lasting: bool) -> None:
-    response.vary.add("Accept-Encoding")
-    content = response.get_data()
-    if request.accept_encodings["gzip"] and len(content) >= _SMALLEST_COMPRESSED_BYTES:
-        response.set_data(_compressed_once(content) if lasting else gzip.compress(content, 1))
-        response.content_encoding = "gzip"
-
-
-@functools.lru_cache(maxsize=64)
-def _compressed_once(content: bytes) -> bytes:
-    return gzip.compress(content, 6)
+def _compressor(**options: Any) -> Compress:
+    """Flask-Compress has one level and one cache for an app, so each compressor gets an app for its settings."""
+    holder = Flask(__name__)
+    holder.config.update(
+        COMPRESS_ALGORITHM="gzip",
+        COMPRESS_MIMETYPES=["application/json", "application/javascript", "text/javascript"],
+        COMPRESS_MIN_SIZE=2048,
+        # Downloads go out as they are read.
+        COMPRESS_STREAMS=False,
+        **options,
+    )
+    return Compress(holder)

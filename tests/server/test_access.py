@@ -248,3 +248,28 @@ def test_bundles_are_compressed_and_cached_and_data_is_not_cached(client_for):
     assert gzip.decompress(packed.data) == plain.data
     assert packed.cache_control.max_age > 10**7
     assert client.get("/_dash-layout").cache_control.no_store
+
+
+def test_each_answer_is_compressed_from_its_own_content_and_downloads_are_not(client_for):
+    client, accepting = client_for(), {"Accept-Encoding": "gzip"}
+    bundles = re.findall(
+        r'src="([^"]*_dash-component-suites[^"]*(?:dash_renderer|dash_mantine_components\.v)[^"]*)"',
+        client.get("/").text,
+    )
+    assert len(bundles) > 1
+    for address in [*bundles, "/_dash-dependencies", *bundles]:
+        assert gzip.decompress(client.get(address, headers=accepting).data) == client.get(address).data
+    with client.get("/examples/response.csv", headers=accepting) as download:
+        assert download.status_code == 200
+        assert download.content_encoding is None
+
+
+def test_a_compressed_bundle_with_no_version_is_not_sent_twice(client_for):
+    client, accepting = client_for(), {"Accept-Encoding": "gzip"}
+    address = "/_dash-component-suites/dash/dcc/async-graph.js"
+    client.get("/")
+    first = client.get(address, headers=accepting)
+    assert first.content_encoding == "gzip"
+    assert (
+        client.get(address, headers=accepting | {"If-None-Match": first.headers["ETag"]}).status_code == 304
+    )

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import lzma
 
 import numpy as np
 import pandas as pd
@@ -34,6 +35,7 @@ SAVED = {
     "stray spaces": lambda table: text_of(table, sep="\t").replace("\t", " \t\u00a0"),
     "a total": lambda table: text_of(table) + "TOTAL:,12\n",
     "gzip": lambda table: gzip.compress(text_of(table).encode()),
+    "xz": lambda table: lzma.compress(text_of(table).encode()),
     "xlsx": workbook,
     "reversed": lambda table: table.iloc[::-1, ::-1],
 }
