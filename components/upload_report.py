@@ -1,7 +1,6 @@
 """An import's report, and the lists with which the user corrects it."""
 
 import json
-import re
 from collections.abc import Container, Mapping
 from typing import Any
 
@@ -16,7 +15,8 @@ from macau_explorer.engine.importing.measures import MEASURES
 from macau_explorer.engine.importing.options import Options
 from macau_explorer.engine.importing.report import TOPICS, Coverage, FileReading, Finding, Report, role_label
 
-_ABOUT_READING = re.compile(r"--(column|rows|sheet)|is not a number|no columns of numbers")
+# The options that are set for each file, under “Change how it is read”.
+_FILE_OPTIONS = ("rows", "columns", "sheets")
 _NAMES_UNFOLDED = 16
 _NAMES_SHOWN = 300
 _QUESTIONS_SHOWN = 40
@@ -65,17 +65,10 @@ def general_choices(options: Options, files: Container[str]) -> Component:
 
 def choices_by_file(report: Report, options: Options) -> list[Component | None]:
     chosen = options.model_dump(mode="json", exclude_unset=True)
-    return [
-        _questions(report, chosen),
-        *(
-            _reading(
-                file,
-                chosen,
-                unfold=file is report.files[-1] and _ABOUT_READING.search(report.problem) is not None,
-            )
-            for file in report.files
-        ),
-    ]
+    misread = any(name in _FILE_OPTIONS for name in report.remedies)
+    # Reading stops at the file that has the problem.
+    readings = [_reading(file, chosen, unfold=misread and file is report.files[-1]) for file in report.files]
+    return [_questions(report, chosen), *readings]
 
 
 def register_callbacks(app: Dash) -> None:
@@ -95,9 +88,9 @@ def _finding(finding: Finding) -> Component:
         return html.P(text, className=style)
     shown = finding.names[:_NAMES_SHOWN]
     more = (finding.count or 0) - len(shown)
-    chips = [html.Span(name, className="chip") for name in shown] + [html.Span(f"and {more:,} more")] * (
-        more > 0
-    )
+    chips = [html.Span(name, className="chip") for name in shown]
+    if more > 0:
+        chips.append(html.Span(f"and {more:,} more"))
     unfolded: dict[str, Any] = {"open": True} if len(shown) <= _NAMES_UNFOLDED else {}
     return html.Details([html.Summary(text), html.Div(chips, className="chips")], className=style, **unfolded)
 
@@ -138,7 +131,8 @@ def _questions(report: Report, chosen: Mapping[str, Any]) -> Component | None:
     ]
     waiting = len(report.questions) - _QUESTIONS_SHOWN
     remark = "These could be more than one, so they stay unmatched until you choose."
-    remark += f" Another {waiting:,} follow once they are settled." * (waiting > 0)
+    if waiting > 0:
+        remark += f" Another {waiting:,} follow once they are settled."
     return html.Div(
         [html.H3("Ambiguous names"), note(remark), html.Div(lists, className="controls")], className="reading"
     )
@@ -165,7 +159,7 @@ def _reading(file: FileReading, chosen: Mapping[str, Any], *, unfold: bool) -> C
         )
         for role, header in file.columns.items()
     ]
-    changed = any(chosen.get(name, {}).get(file.role) for name in ("rows", "columns", "sheets"))
+    changed = any(chosen.get(name, {}).get(file.role) for name in _FILE_OPTIONS)
     unfolded: dict[str, Any] = {"open": True} if unfold or changed else {}
     change = html.Details(
         [html.Summary(f"Change how {file.name} is read"), html.Div(lists, className="controls")],
@@ -187,7 +181,7 @@ def _list(
     *,
     width: int = 190,
 ) -> Component:
-    """Sets the option at `path`. Left empty, it shows what holds `otherwise`."""
+    """A list that sets the option at `path`. While nothing is chosen, it shows the text `otherwise`."""
     current: Any = chosen
     for name in path:
         current = current.get(name) if isinstance(current, Mapping) else None

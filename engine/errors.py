@@ -1,5 +1,10 @@
 """Errors that interfaces show as they are."""
 
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
 from pydantic import ValidationError
 
 
@@ -7,13 +12,61 @@ class UserError(Exception):
     """A request that cannot be met. The message names the cause and, where there is one, the remedy."""
 
 
+@dataclass(frozen=True)
+class Option:
+    """An option of an import, and the values to choose from.
+
+    `keys` lead into an option that is a mapping: ("response", "drug") is the drug column of the response file.
+    """
+
+    name: str
+    values: tuple[str, ...] = ()
+    keys: tuple[str, ...] = ()
+
+    def as_keyword(self) -> str:
+        """As Python callers write it, such as rows={"response": "drugs"}."""
+        choices: list[Any] = list(self.values)
+        for key in reversed(self.keys):
+            choices = [{key: choice} for choice in choices]
+        return " or ".join(f"{self.name}={json.dumps(choice)}" for choice in choices) or f"{self.name}=..."
+
+    def as_flag(self) -> str:
+        """As the command line takes it, such as --rows response=drugs."""
+        # The flag sets one column at a time.
+        flag = "--column" if self.name == "columns" else f"--{self.name}"
+        if self.keys:
+            return f"{flag} {'.'.join(self.keys)}={', or '.join(self.values)}"
+        return f"{flag} {'|'.join(self.values)}".rstrip()
+
+
+class OptionError(UserError):
+    """A refusal that an option would settle. Each interface names the option in its own way.
+
+    `parts` are the text of the message, with each option at the place where it is to be named.
+    `unnamed` is an option that may help too, but is not likely enough to be named.
+    """
+
+    def __init__(self, *parts: str | Option, unnamed: Option | None = None) -> None:
+        super().__init__(*parts)
+        self.options = [part for part in (*parts, unnamed) if isinstance(part, Option)]
+
+    def __str__(self) -> str:
+        return self.naming(Option.as_keyword)
+
+    def naming(self, spell: Callable[[Option], str]) -> str:
+        return "".join(part if isinstance(part, str) else f" ({spell(part)})" for part in self.args)
+
+    def without_options(self) -> str:
+        """The message for a page, which has a control for each option."""
+        return "".join(part for part in self.args if isinstance(part, str))
+
+
 def explain(error: ValidationError) -> str:
     """Options that were refused, in a sentence each."""
     sentences = []
     for problem in error.errors():
         reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
-        subject = (
-            f"“{problem['loc'][0]}” cannot be {str(problem['input'])[:60]!r}. " if problem["loc"] else ""
-        )
-        sentences.append(f"{subject}{reason.replace('Input should', 'It should')}.")
+        if problem["loc"]:
+            sentences.append(f"“{problem['loc'][0]}” cannot be {str(problem['input'])[:60]!r}.")
+        sentences.append(f"{reason.replace('Input should', 'It should')}.")
     return " ".join(sentences)

@@ -1,6 +1,5 @@
 """A lab's own files: add them, read the report, correct it, confirm. And what is in the library."""
 
-import re
 from typing import Any, Literal
 
 import dash_mantine_components as dmc
@@ -46,14 +45,17 @@ def _content(view: DataView) -> list[Block]:
     items = library.items()
     upload = view.upload or uploads.new_id()
     files = files_for(view.kind, uploads.files(upload))
-    ready = SLOTS[view.kind][0][0].role in files
+    shown, _ = SLOTS[view.kind]
+    # The first slot is for the main file, which is enough to start reading.
+    ready = shown[0].role in files
     try:
         options = Options.model_validate_json(view.options or "{}")
     except ValidationError as error:
         raise UserError(explain(error)) from error
     steps: list[Any] = []
     if ready and not view.attempt:
-        steps += [upload_report.measure_list(options)] if view.kind == "screen" else []
+        if view.kind == "screen":
+            steps.append(upload_report.measure_list(options))
         steps.append(button("Read the files", "readFiles", primary=True, attempt="1"))
     if files:
         steps.append(html.Div(button("Start again", "discardUpload", id=upload), className="aside"))
@@ -67,39 +69,31 @@ def _content(view: DataView) -> list[Block]:
         slots(view.kind, upload, files),
         html.Div(steps, className="controls") if steps else None,
     )
-    return [
-        *(_welcome(item) for item in items if item.name == view.imported),
-        adding,
-        *(_checking(view, upload, files, options) if ready and view.attempt else ()),
-        _library(view, items),
-    ]
+    welcome = [_welcome(item) for item in items if item.name == view.imported]
+    checking = _checking(view, upload, files, options) if ready and view.attempt else []
+    return [*welcome, adding, *checking, _library(view, items)]
 
 
 def _checking(
     view: DataView, upload: str, files: dict[str, uploads.File], options: Options
 ) -> list[Component]:
     task = ImportTask(upload=upload, files=files, options=options, attempt=view.attempt)
+    title = "2. Check what was understood"
     if (report := task.report()) is None:
-        return [card("2. Check what was understood", job_box([task], "Read the files", automatic=True))]
+        return [card(title, job_box([task], "Read the files", automatic=True))]
+    general = upload_report.general_choices(options, files)
+    by_file = upload_report.choices_by_file(report, options)
     if report.problem:
-        # The page has a list for whatever the command line has a flag for.
-        problem = re.sub(r" \(--[^)]*\)", "", report.problem)
-        verdict = notice(html.Strong("This cannot be imported yet. "), problem, tone="error")
-    else:
-        verdict = notice(
-            html.Strong("Ready to import: "), f"{report.summary}. Nothing is stored yet.", tone="good"
-        )
-    checking = card(
-        "2. Check what was understood",
-        verdict,
-        upload_report.general_choices(options, files),
-        None if report.problem else upload_report.findings(report),
-        *upload_report.choices_by_file(report, options),
-        actions(button("Read the files again", "readFiles", attempt=str(view.attempt + 1)))
-        if report.problem
-        else None,
+        verdict = notice(html.Strong("This cannot be imported yet. "), report.problem, tone="error")
+        again = actions(button("Read the files again", "readFiles", attempt=str(view.attempt + 1)))
+        return [card(title, verdict, general, *by_file, again)]
+    verdict = notice(
+        html.Strong("Ready to import: "), f"{report.summary}. Nothing is stored yet.", tone="good"
     )
-    return [checking] if report.problem else [checking, _confirming(task, report)]
+    return [
+        card(title, verdict, general, upload_report.findings(report), *by_file),
+        _confirming(task, report),
+    ]
 
 
 def _confirming(task: ImportTask, report: Report) -> Component:
@@ -112,7 +106,7 @@ def _confirming(task: ImportTask, report: Report) -> Component:
         ),
         button("Import", "confirmImport", primary=True, task=task.model_dump_json()),
     ]
-    undecided = f" {len(report.questions):,} ambiguous names above are undecided." * bool(report.questions)
+    undecided = f" {len(report.questions):,} ambiguous names above are undecided." if report.questions else ""
     return card(
         "3. Name it and import",
         note("A name has letters, digits, - and _. What is stored under it never changes.", undecided),

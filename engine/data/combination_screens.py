@@ -57,7 +57,7 @@ def _targets_by_drug(by_combination: pd.DataFrame) -> pd.DataFrame:
         partners = set.intersection(
             *(common[other] for pair in pairs if drug in pair for other in pair if other != drug)
         )
-        targets = common[drug] - partners or common[drug]
+        targets = (common[drug] - partners) or common[drug]
         own[drug] = {spelt: 1 for target in targets for spelt in _SPELT_OUT.get(target, [target])}
     return pd.DataFrame(own).T.fillna(0).sort_index(axis=1)
 

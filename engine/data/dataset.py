@@ -178,7 +178,9 @@ def supported(drug_features: pd.DataFrame) -> pd.Index:
 
 def tissue_label(tissue: str) -> str:
     """A tissue id as people read it."""
-    return _TISSUE_LABELS.get(tissue) or tissue[0].upper() + tissue[1:].replace("_", " ")
+    if tissue in _TISSUE_LABELS:
+        return _TISSUE_LABELS[tissue]
+    return tissue[0].upper() + tissue[1:].replace("_", " ")
 
 
 def _distinct(names: pd.Series) -> pd.Series:

@@ -34,7 +34,7 @@ _Spelling = Callable[[str], str]
 
 @dataclass(frozen=True)
 class Matches:
-    """Each given name is in exactly one of the three. Several names may match one id."""
+    """The outcome of matching. Each given name is in exactly one field. Several names may match one id."""
 
     matched: dict[str, str] = field(default_factory=dict)
     ambiguous: dict[str, tuple[str, ...]] = field(default_factory=dict)
@@ -50,7 +50,7 @@ _TARGET_KEYS = {key(name): key(names[0]) for names in SAME_TARGET for name in na
 
 
 def target_key(name: str) -> str:
-    """What every name of one target has in common."""
+    """A key that is the same for every name of one target."""
     return _TARGET_KEYS.get(key(name), key(name))
 
 

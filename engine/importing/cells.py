@@ -1,6 +1,5 @@
 """The text of a cell as a label or as a number."""
 
-import functools
 import math
 import re
 import unicodedata
@@ -10,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.errors import Option, OptionError, UserError
 
 MISSING = frozenset({
     "", "na", "n/a", "n.a.", "nd", "n/d", "n.d.", "nt", "nan", "null", "\\n", "none", "missing", "-", "--",
@@ -34,7 +33,7 @@ _COMMONLY_MISSING = pa.array(["", "NA", "NULL", "\\N"])
 
 
 def label(cell: str) -> str:
-    """Text without what is invisible in a spreadsheet."""
+    """The text of a cell, without the characters and spaces that a spreadsheet does not show."""
     text = _GUARD.sub("", unicodedata.normalize("NFC", cell)).translate(_FULL_WIDTH)
     return " ".join(_INVISIBLE.sub("", text).split())
 
@@ -119,19 +118,27 @@ class Numbers:
 def _marks_in_use(texts: list[str], readings: list[dict[str, float]]) -> set[str]:
     """The decimal marks that other cells prove, which settle whether 1,234 is about one or a thousand."""
     proven = {mark for reading in readings if len(reading) == 1 for mark in reading}
-    return proven or (set() if any("," in text for text in texts) else {"point"})
+    if not proven and not any("," in text for text in texts):
+        return {"point"}
+    return proven
 
 
 def _unreadable(place: str, cell: str, possible: set[float]) -> UserError:
     if possible:
-        return UserError(
+        return OptionError(
             f"{place}: “{cell}” could be {min(possible):g} or {max(possible):g}. "
-            "Say whether the decimal mark is a point or a comma (--decimal)."
+            "Say whether the decimal mark is a point or a comma",
+            Option("decimal"),
+            ".",
         )
-    return UserError(f"{place}: “{label(cell)[:60]}” is not a number. Correct it, or leave the cell empty.")
+    return OptionError(
+        f"{place}: “{label(cell)[:60]}” is not a number. Correct it, or leave the cell empty.",
+        unnamed=Option("columns"),
+    )
 
 
-_digits = functools.partial(re.compile(r"\D").sub, "")
+def _digits(text: str) -> str:
+    return re.sub(r"\D", "", text)
 
 
 def _folded(cell: str) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from macau_explorer.engine.data import dataset, names
-from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.errors import Option, OptionError, UserError
 from macau_explorer.engine.importing import cells, limits, rosters
 from macau_explorer.engine.importing.features import FeatureFile, FeatureTable, rows_for
 from macau_explorer.engine.importing.options import DRUG_FEATURES, DRUGS, TARGETS
@@ -26,7 +26,7 @@ _FEW_COLUMNS = 3
 
 @dataclass(frozen=True)
 class Drugs:
-    """The drugs that are kept, as a data set has them."""
+    """The drugs that are kept, in the tables that a data set holds."""
 
     table: pd.DataFrame
     features: dict[str, pd.DataFrame]
@@ -41,7 +41,7 @@ class DrugFiles:
         self._targets = self._read_targets() if TARGETS in inputs.files else None
 
     def labels(self) -> Iterator[str]:
-        """All that might name a drug."""
+        """Every id, name and heading in these files that might be a drug's."""
         listed = self._targets.roster if isinstance(self._targets, FeatureTable) else {}
         yield from (label for entry in [*self._named.values(), *listed.values()] for label in entry.labels)
         if isinstance(self._targets, FeatureFile):
@@ -65,7 +65,9 @@ class DrugFiles:
         elif own_targets is not None:
             hits = rows_for(self._from_lists(own_targets), {drug: drug for drug in screened})
         else:
-            raise UserError("The drugs' targets are needed too: add a table of them (--targets).")
+            raise OptionError(
+                "The drugs' targets are needed too: add a table of them", Option("targets"), "."
+            )
         hits = self._filled(hits, dataset.TARGETS)
         features = {dataset.TARGETS: hits.loc[:, hits.to_numpy().any(axis=0)]}
         untargeted = rosters.names_of(hits.index[~hits.to_numpy().any(axis=1)], screened)
@@ -114,9 +116,11 @@ class DrugFiles:
                 found.matched[drug] = found.ambiguous.pop(drug)[0]
         rosters.report_links(self._report, found, screened, known, DRUG, table.file)
         if not found.matched:
-            raise UserError(
+            raise OptionError(
                 f"None of the screen's drugs ({some(screened)}) is in {table.file}, which has "
-                f"{some(known['name'])}. If one file has ids and the other names, add a list with both (--drugs)."
+                f"{some(known['name'])}. If one file has ids and the other names, add a list with both",
+                Option("drugs"),
+                ".",
             )
         lost = rosters.names_of([*found.unmatched, *found.ambiguous], screened)
         self._report.tally("Drugs", "drugs unmatched", absent.format(table.file), lost, warning=True)
@@ -155,12 +159,14 @@ class DrugFiles:
     def _read_targets(self) -> FeatureTable | FeatureFile:
         sheet = Sheet(self._inputs, TARGETS)
         listed = sheet.has("targets") and sheet.has(*DRUG.roles)
-        # A few columns of numbers beside one of text are doses and the like, beside lists under another header.
-        if not listed and len(sheet.headings()) > (_FEW_COLUMNS if sheet.unused_text() else 0):
+        if not listed and _is_matrix(sheet):
             sheet.reading.layout = "Numeric table"
             return FeatureFile(self._inputs, sheet, DRUG)
-        for role, what in (("drug", "the drugs"), ("targets", "the targets")):
-            if not sheet.has(*(DRUG.roles if role == "drug" else [role])):
+        for role, any_of, what in (
+            ("drug", DRUG.roles, "the drugs"),
+            ("targets", ["targets"], "the targets"),
+        ):
+            if not sheet.has(*any_of):
                 text = sheet.spare(numeric=False)
                 if len(sheet.header) > 2 or not text:
                     raise sheet.lacks(role, what)
@@ -195,3 +201,8 @@ class DrugFiles:
         rows, columns = [drug for drug, _ in hits], [chosen[key] for _, key in hits]
         values[drugs.get_indexer(rows), targets.get_indexer(columns)] = 1
         return pd.DataFrame(values, index=drugs, columns=targets)
+
+
+def _is_matrix(sheet: Sheet) -> bool:
+    # A column of text may be lists of targets under an unknown header, with a few columns of doses beside it.
+    return len(sheet.headings()) > (_FEW_COLUMNS if sheet.unused_text() else 0)

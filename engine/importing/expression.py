@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from macau_explorer.engine.data import progeny
-from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.errors import Option, OptionError, UserError
 from macau_explorer.engine.importing import cells, genes, rosters
 from macau_explorer.engine.importing.features import FeatureTable, one_row_each
 from macau_explorer.engine.importing.genes import GeneFinder
@@ -39,7 +39,8 @@ def score_expression(inputs: Inputs) -> tuple[FeatureTable, pd.DataFrame | None]
         )
     human = genes.species(weights.index) != "mouse"
     # The tables of aliases are downloads, which one's own weights can do without if they fit exactly.
-    for aliases in [False, human] if own_weights and human else [human]:
+    attempts = [False, True] if own_weights and human else [human]
+    for aliases in attempts:
         values, notes = _read_model_genes(sheet, weights, GeneFinder(weights.index, aliases=aliases))
         if set(values.columns) >= set(weights.index):
             break
@@ -56,8 +57,9 @@ def score_expression(inputs: Inputs) -> tuple[FeatureTable, pd.DataFrame | None]
     sizes = _size_factors(values) if scale == "counts" else np.ones(len(values))
     logs = _tidy(_to_logs(values, scale, sizes, sheet.name), report)
     if len(logs) < FEWEST_SAMPLES:
+        samples = "a single sample" if len(logs) == 1 else f"{len(logs)} samples"
         raise UserError(
-            f"{sheet.name} has {'a single sample' if len(logs) == 1 else f'{len(logs)} samples'}. Scores compare "
+            f"{sheet.name} has {samples}. Scores compare "
             f"samples with one another, so at least {FEWEST_SAMPLES} are needed, and more are better."
         )
     scores = progeny.score(logs, weights[_covered(logs, weights, inputs)])
@@ -78,9 +80,8 @@ def score_expression(inputs: Inputs) -> tuple[FeatureTable, pd.DataFrame | None]
     if options.keep_expression:
         everything, _ = _read(sheet, None, np.float32)
         transcriptome = _averaged(_to_logs(everything.set_axis(values.index), scale, sizes, sheet.name))
-    return FeatureTable(
-        sheet.name, scores.drop(columns=constant), {i: roster[i] for i in scores.index}
-    ), transcriptome
+    scored = FeatureTable(sheet.name, scores.drop(columns=constant), {i: roster[i] for i in scores.index})
+    return scored, transcriptome
 
 
 def _read_weights(inputs: Inputs) -> pd.DataFrame:
@@ -98,9 +99,8 @@ def _read_weights(inputs: Inputs) -> pd.DataFrame:
     else:
         weights, _ = sheet.matrix()
         rows, columns = weights.shape
-        upright = sheet.rows_are(
-            "genes", "pathways", as_rows=rows, as_columns=columns, hint=sheet.has("gene") or None
-        )
+        hint = True if sheet.has("gene") else None
+        upright = sheet.rows_are("genes", "pathways", as_rows=rows, as_columns=columns, hint=hint)
         weights = one_row_each(weights if upright else weights.T, sheet.name)
     weights = progeny.with_usual_names(weights.fillna(0.0).rename_axis(index=None, columns=None))
     if not weights.to_numpy().any():
@@ -113,15 +113,20 @@ def _read_model_genes(
 ) -> tuple[pd.DataFrame, pd.DataFrame | None]:
     down = [cells.label(row[sheet.row_names()]) for row in sheet.table.sample]
     across = list(sheet.headings().values())
-    as_rows, as_columns = (share * (share > 0.2) for share in map(finder.share_of_genes, (down, across)))
-    # Where nothing is recognised, as with Entrez ids: no file has as many samples as a genome has genes.
+    # A few labels may look like genes by chance.
+    as_rows, as_columns = (
+        share if share > 0.2 else 0 for share in map(finder.share_of_genes, (down, across))
+    )
+    # The hint decides where nothing is recognised, as with Entrez ids. Over 5,000 columns must be genes.
     hint = sheet.has("gene", "gene_id") or not (sheet.has(*LINE.roles) or len(across) > 5000)
     in_rows = sheet.rows_are("genes", "samples", as_rows=as_rows, as_columns=as_columns, hint=hint)
     found, expected = genes.species(down if in_rows else across), genes.species(weights.index)
     if found and expected and found != expected:
-        raise UserError(
+        raise OptionError(
             f"The genes in {sheet.name} ({some(filter(None, down if in_rows else across), 3)}) look like {found} "
-            f"genes, and the model is for {expected} ones. Choose a {found} model (--model)."
+            f"genes, and the model is for {expected} ones. Choose a {found} model",
+            Option("model"),
+            ".",
         )
     return _read(sheet, finder, np.float64)
 

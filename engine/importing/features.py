@@ -16,7 +16,7 @@ from macau_explorer.engine.importing.sheet import Inputs, Sheet
 
 @dataclass(frozen=True)
 class FeatureTable:
-    """`values` has a row for each entry of `roster`."""
+    """The numbers that a file gives about drugs or lines. `values` has a row for each entry of `roster`."""
 
     file: str
     values: pd.DataFrame
@@ -45,7 +45,7 @@ class FeatureFile:
             len(screened) - len(rosters.link(screened, rosters.as_table(roster), side, choices).unmatched)
             for _, roster in axes
         )
-        hint = sheet.has(*side.roles) or None
+        hint = True if sheet.has(*side.roles) else None
         upright = sheet.rows_are(f"{side.noun}s", features, as_rows=as_rows, as_columns=as_columns, hint=hint)
         ids, roster = axes[0] if upright else axes[1]
         values = (self.matrix if upright else self.matrix.T).set_axis(pd.Index(ids.array))
@@ -54,7 +54,7 @@ class FeatureFile:
 
 
 def one_row_each(values: pd.DataFrame, file: str) -> pd.DataFrame:
-    """Rows may repeat only if they agree."""
+    """Keep one row for each name, and refuse rows of one name that disagree."""
     if values.index.is_unique:
         return values
     numbers, first = values.to_numpy(), dict[str, int]()
@@ -71,14 +71,14 @@ def one_row_each(values: pd.DataFrame, file: str) -> pd.DataFrame:
 
 
 def rows_for(values: pd.DataFrame, rows: Mapping[str, str]) -> pd.DataFrame:
-    """The rows that ids were matched to, under those ids, in a fixed order and layout."""
+    """The row that each id was matched to, labelled with that id. Rows and columns are sorted."""
     ids, columns = sorted(rows), values.columns.argsort()
     numbers = values.to_numpy()[np.ix_(values.index.get_indexer([rows[i] for i in ids]), columns)]
     return pd.DataFrame(numbers, index=pd.Index(ids, dtype=str), columns=values.columns[columns], copy=False)
 
 
 def _told_apart(names: pd.Index) -> pd.Index:
-    """The columns of one table are never merged, even under one name."""
+    """Number the columns that share a name, since the columns of one table are never merged."""
     seen: Counter[str] = Counter()
     distinct = []
     for name in names:

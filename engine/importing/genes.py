@@ -22,7 +22,9 @@ _SETTLED = {"MPP6": "PALS2"}
 def bare(label: str) -> str:
     """A gene's symbol or id without what files add to it."""
     found = _DECORATED.fullmatch(label)
-    return found[1] or found[2] if found else label
+    if found is None:
+        return label
+    return found[1] or found[2]
 
 
 def species(labels: Iterable[str]) -> str | None:
@@ -47,7 +49,7 @@ class GeneFinder:
         return self._exact.get(name) or self._by_approved.get(self._approved(name))
 
     def share_of_genes(self, labels: Iterable[str]) -> float:
-        """How many of the labels look like genes. Numbers do not, since samples are numbered too."""
+        """The share of the labels that look like genes. Numbers do not, since samples are numbered too."""
         names = [bare(label).upper() for label in labels if label]
         known = self._symbols if self._aliases else {}
         genes = (

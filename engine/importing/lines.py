@@ -8,7 +8,7 @@ import pandas as pd
 
 from macau_explorer.engine import library
 from macau_explorer.engine.data import dataset, gdsc, progeny
-from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.errors import Option, OptionError, UserError
 from macau_explorer.engine.importing import layouts, rosters
 from macau_explorer.engine.importing.expression import score_expression
 from macau_explorer.engine.importing.features import FeatureFile, FeatureTable, one_row_each, rows_for
@@ -22,7 +22,9 @@ from macau_explorer.engine.importing.tissues import tissue_ids
 
 @dataclass(frozen=True)
 class Lines:
-    """ids       a line of the screen's file -> its id in the tables; lines that were left out are absent
+    """The lines that are kept, in the tables that a data set holds.
+
+    ids       a line of the screen's file -> its id in the tables; lines that were left out are absent
     separate  the tissues to fit one by one, if the file of lines says
     """
 
@@ -63,7 +65,7 @@ def describe_lines(
 
 
 class _Knowledge:
-    """Gathered by the ids that lines have in the screen's file. What is added first prevails."""
+    """What the files say about each line, by its id in the screen's file. What is added first prevails."""
 
     def __init__(self, inputs: Inputs, screened: Roster, measured: set[str]) -> None:
         self._inputs, self._report, self._choices = inputs, inputs.report, inputs.options.line_matches
@@ -88,9 +90,11 @@ class _Knowledge:
             "Lines", "lines matched", f"{len(found.matched):,} of {len(self.roster):,} lines are in {where}."
         )
         if not found.matched and where != "GDSC":
-            raise UserError(
+            raise OptionError(
                 f"None of the screen's lines ({some(self.roster)}) is in {where}, which has {some(table['name'])}. "
-                "If one file has ids and the other names, add a list with both (--lines)."
+                "If one file has ids and the other names, add a list with both",
+                Option("lines"),
+                ".",
             )
         return found.matched
 
@@ -113,9 +117,8 @@ class _Knowledge:
                 self._separate = set(
                     tissues[tissues.index.isin(wishes.index[wishes.str.casefold() == "yes"])]
                 )
-        binary = ((values == 0) | (values == 1) | np.isnan(values)).all(axis=0) & ~np.isnan(values).all(
-            axis=0
-        )
+        missing = np.isnan(values)
+        binary = (np.isin(values, (0, 1)) | missing).all(axis=0) & ~missing.all(axis=0)
         used = [position for position, is_binary in zip(flags, binary, strict=True) if is_binary]
         if used:
             mutations = pd.DataFrame(
@@ -144,11 +147,8 @@ class _Knowledge:
             file = FeatureFile(self._inputs, sheet, LINE, np.float64)
             scores = file.orient(self.roster, self._choices, "pathways")
             scores = FeatureTable(scores.file, progeny.with_usual_names(scores.values), scores.roster)
-            if (
-                labels := by_id(
-                    file.notes, "tissue", rosters.enrol_axis(file.matrix.index, file.notes, LINE)[0]
-                )
-            ) is not None:
+            ids, _ = rosters.enrol_axis(file.matrix.index, file.notes, LINE)
+            if (labels := by_id(file.notes, "tissue", ids)) is not None:
                 rows = rosters.link(self.roster, rosters.as_table(scores.roster), LINE, self._choices).matched
                 self.add_tissues(tissue_ids(labels, scores.file, self._report), rows)
         self._ids = self.find(scores.roster, scores.file)
@@ -175,9 +175,14 @@ class _Knowledge:
             ) from error
         rows = self.find(reference.lines, "GDSC")
         if scores and not rows:
-            raise UserError(
-                f"None of the screen's lines ({some(self.roster)}) is in GDSC, so their pathway scores are needed "
-                "(--pathways or --expression). If they go by other ids, add a list with their names (--lines)."
+            raise OptionError(
+                f"None of the screen's lines ({some(self.roster)}) is in GDSC, so their pathway scores",
+                Option("pathways"),
+                " or expression",
+                Option("expression"),
+                " are needed. If they go by other ids, add a list with their names",
+                Option("lines"),
+                ".",
             )
         taken = "pathway scores, tissues and mutations" if scores else "tissues and mutations"
         self._report.say("Lines", "gdsc", f"GDSC supplies their ids, and the {taken} that the files do not.")

@@ -19,7 +19,7 @@ _MICROMOLAR = {"pm": 1e-6, "nm": 1e-3, "um": 1, "mm": 1e3, "m": 1e6}
 
 @dataclass(frozen=True)
 class Measure:
-    """stored = slope x value + offset, where the value of a concentration is first its logarithm."""
+    """A measure of response. It is stored as slope x value + offset, after taking the log of a concentration."""
 
     label: str
     headers: str
@@ -44,7 +44,7 @@ UNSPECIFIC_HEADERS = "value response ic50 log_ic50 gi50 ec50"
 
 
 def in_micromolar(values: np.ndarray, units: pd.Series, file: str) -> np.ndarray:
-    """Concentrations that each have their own unit."""
+    """Convert concentrations that each have their own unit."""
     factors = units.str.casefold().str.replace("μ", "u").map(_MICROMOLAR).to_numpy(float)
     if (unknown := np.isnan(factors) & ~np.isnan(values)).any():
         raise UserError(
@@ -64,7 +64,9 @@ def convert(values: pd.Series, drugs: pd.Series, measure: Measure, file: str, re
         "values in the file mean more sensitive, and a positive weight means sensitivity.",
     )
     negative = values < 0
-    if negative.any() if measure.concentration else measure.stored != LN_IC50 and negative.mean() > 0.1:
+    is_area = measure.stored != LN_IC50
+    # No concentration is negative, though noise can make a few areas so.
+    if (measure.concentration and negative.any()) or (is_area and negative.mean() > 0.1):
         raise UserError(
             f"{file} has {negative.sum():,} negative values, such as {values[negative].iloc[0]:.4g}, which "
             f"{measure.label} cannot be. They look like logs: if so, choose ln_ic50_um or log10_ic50_um."

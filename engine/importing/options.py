@@ -28,7 +28,7 @@ Text = Annotated[str, Field(max_length=300)]
 
 
 def shelf_for(roles: Container[str]) -> library.Shelf[Any]:
-    """What files in these roles amount to. With no screen among them, they are samples to score."""
+    """The shelf for an import of files in these roles. With no screen among them, they are samples to score."""
     if RESPONSE in roles:
         return library.DATASETS
     return library.COMBINATIONS if COMBINATIONS in roles else library.SAMPLES

@@ -36,13 +36,9 @@ class FileReading(BaseModel):
 
     def describe(self) -> str:
         used = ", ".join(f"{role_label(role)} from “{name}”" for role, name in self.columns.items() if name)
-        parts = [
-            self.layout,
-            self.sheet and f"sheet “{self.sheet}”",
-            self.rows and f"{self.rows} in rows",
-            used,
-        ]
-        return "; ".join(part for part in parts if part)
+        sheet = f"sheet “{self.sheet}”" if self.sheet else ""
+        rows = f"{self.rows} in rows" if self.rows else ""
+        return "; ".join(part for part in (self.layout, sheet, rows, used) if part)
 
 
 class Question(BaseModel):
@@ -69,6 +65,8 @@ class Report(BaseModel):
     coverage: list[Coverage] = []
     summary: str = ""
     problem: str = ""
+    # The names of the options that might settle the problem.
+    remedies: list[str] = []
 
     def say(self, topic: Topic, code: str, text: str, *, warning: bool = False) -> None:
         self.findings.append(Finding(topic=topic, code=code, text=text, warning=warning))
@@ -78,7 +76,8 @@ class Report(BaseModel):
     ) -> None:
         """Record a count, or names and their count, unless there are none."""
         names = [] if isinstance(what, int) else list(dict.fromkeys(what))
-        if count := what if isinstance(what, int) else len(names):
+        count = what if isinstance(what, int) else len(names)
+        if count:
             self.findings.append(
                 Finding(
                     topic=topic, code=code, text=text, count=count, names=names[:_MOST_NAMES], warning=warning
@@ -91,9 +90,8 @@ class Report(BaseModel):
 
 def role_label(role: str) -> str:
     """A column's role as people write it."""
-    return {"cosmic_id": "COSMIC id", "drug_a": "drug A", "drug_b": "drug B"}.get(
-        role, role.replace("_", " ")
-    )
+    labels = {"cosmic_id": "COSMIC id", "drug_a": "drug A", "drug_b": "drug B"}
+    return labels.get(role, role.replace("_", " "))
 
 
 def some(names: Iterable[str], most: int = 5) -> str:

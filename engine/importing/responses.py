@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
 
-from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.errors import Option, OptionError, UserError
 from macau_explorer.engine.importing import layouts, limits, measures, rosters
 from macau_explorer.engine.importing.measures import MEASURES
 from macau_explorer.engine.importing.options import COMBINATIONS, RESPONSE
@@ -33,8 +34,10 @@ def read_responses(inputs: Inputs, known_drugs: Iterable[str]) -> Responses:
     if all(sheet.find(layouts.ALIASES[COMBINATIONS][role]) for role in ("drug_a", "drug_b")) and (
         len(sheet.spare(numeric=False)) > 1 or sheet.find(layouts.ALIASES[COMBINATIONS]["score"])
     ):
-        raise UserError(
-            f"{sheet.name} has two drugs to a row. Import it as a combination screen (--combinations)."
+        raise OptionError(
+            f"{sheet.name} has two drugs to a row. Import it as a combination screen",
+            Option("combinations"),
+            ".",
         )
     if sheet.has(*DRUG.roles) and sheet.has(*LINE.roles):
         measure = _choose_values(sheet, inputs.options.measure)
@@ -102,7 +105,7 @@ def report_cells(sheet: Sheet, inputs: Inputs) -> None:
 def as_matrix(
     observations: pd.DataFrame, drugs: pd.Index, line_ids: Mapping[str, str]
 ) -> tuple[pd.DataFrame, int]:
-    """These drugs x the lines that they were measured on, under their final ids; and how many are means."""
+    """The mean responses as drugs x lines, under the lines' final ids, and the number of repeated pairs."""
     lines = pd.Index(sorted(set(line_ids.values())), dtype=str)
     limits.check(len(drugs) * len(lines), limits.RESPONSES, "The screen", "pairs of drug and line")
     drug, line = observations.drug.cat, observations.line.cat
@@ -140,35 +143,42 @@ def _choose_values(sheet: Sheet, measure: str | None) -> str:
     if measure in headed:
         sheet.assign("value", headed[measure])
         return measure
-    candidates = unspecific or [p for p in sheet.spare(numeric=True) if not headed]
+    candidates = unspecific if unspecific or headed else sheet.spare(numeric=True)
     if only:
-        raise UserError(
+        raise OptionError(
             f"The column “{sheet.header[headed[only]]}” of {sheet.name} says {only}, not {measure}. Change the "
-            "measure or, if the header is wrong, choose the column yourself (--column response.value=HEADER)."
+            "measure or, if the header is wrong, choose the column yourself",
+            sheet.column_option("value"),
+            ".",
         )
     if len(candidates) != 1:
         raise sheet.lacks("value", "the responses")
     if (doses := sheet.find(measures.DOSE_HEADERS)) and "50" not in sheet.header[candidates[0]]:
-        raise UserError(
+        raise OptionError(
             f"With its column “{sheet.header[doses[0]]}”, {sheet.name} looks like readings at single doses. Fit "
-            "the curves first or, if it does have IC50s or AUCs, choose their column (--column response.value=HEADER)."
+            "the curves first or, if it does have IC50s or AUCs, choose their column",
+            sheet.column_option("value"),
+            ".",
         )
     sheet.assign("value", candidates[0])
     return measure or _ask_for_measure(sheet)
 
 
-def _ask_for_measure(sheet: Sheet) -> str:
-    raise UserError(
-        f"{sheet.name} does not say what its values are. Choose the measure (--measure {'|'.join(MEASURES)})."
+def _ask_for_measure(sheet: Sheet) -> NoReturn:
+    raise OptionError(
+        f"{sheet.name} does not say what its values are. Choose the measure",
+        Option("measure", tuple(MEASURES)),
+        ".",
     )
 
 
 def _refuse_if_long(sheet: Sheet) -> None:
-    """Too few columns of numbers for a wide table, and names that repeat: a long one, under other headers."""
+    """A table with few columns of numbers, and names that repeat, is a long one whose headers are unknown."""
     names = [row[sheet.row_names()] for row in sheet.table.sample]
     numbers = len(sheet.headings())
     if len(sheet.header) > 2 and (numbers == 1 or (1 < numbers < 8 and len(set(names)) <= len(names) / 2)):
-        raise sheet.lacks("line", "the lines") if sheet.has(*DRUG.roles) else sheet.lacks("drug", "the drugs")
+        missing = "line" if sheet.has(*DRUG.roles) else "drug"
+        raise sheet.lacks(missing, f"the {missing}s")
 
 
 def _drugs_in_rows(sheet: Sheet, matrix: pd.DataFrame, known_drugs: Iterable[str]) -> bool:
@@ -176,5 +186,5 @@ def _drugs_in_rows(sheet: Sheet, matrix: pd.DataFrame, known_drugs: Iterable[str
     as_rows, as_columns = (
         len(DRUG.match(axis, known).matched) / max(axis.nunique(), 1) for axis in matrix.axes
     )
-    hint = True if sheet.has(*DRUG.roles) else False if sheet.has(*LINE.roles) else None
+    hint = sheet.has(*DRUG.roles) if sheet.has(*DRUG.roles, *LINE.roles) else None
     return sheet.rows_are("drugs", "lines", as_rows=as_rows, as_columns=as_columns, hint=hint)

@@ -20,7 +20,7 @@ _IDLE_SEPARATOR = re.compile(r"(?<!\d)[-_ ]+(?=\w)|[-_ ]+(?=[^\W\d])")
 
 @dataclass(frozen=True)
 class Entry:
-    """`labels` are its ids and names, in the order in which to trust them."""
+    """One drug or line. `labels` are its ids and names, in the order in which to trust them."""
 
     name: str
     labels: tuple[str, ...]
@@ -45,15 +45,12 @@ class Side:
         return (*self.id_roles, self.noun)
 
 
-DRUG = Side(
-    "drug",
-    "Drugs",
-    ("drug_id",),
-    lambda name: _IDLE_SEPARATOR.sub("", name.casefold()),
-    names.match_drugs,
-    False,
-)
-LINE = Side("line", "Lines", ("line_id", "cosmic_id"), str.casefold, names.match_lines, True)
+def _drug_spelling(name: str) -> str:
+    return _IDLE_SEPARATOR.sub("", name.casefold())
+
+
+DRUG = Side("drug", "Drugs", ("drug_id",), _drug_spelling, names.match_drugs, exclusive=False)
+LINE = Side("line", "Lines", ("line_id", "cosmic_id"), str.casefold, names.match_lines, exclusive=True)
 
 
 def enrol(rows: pd.DataFrame, side: Side) -> tuple[pd.Series, Roster]:
@@ -71,7 +68,8 @@ def enrol(rows: pd.DataFrame, side: Side) -> tuple[pd.Series, Roster]:
             role: _listed(record.get(role, ""), r"(?<=\d);(?=[\w-]*\d)", drop_missing=bool(name))
             for role in side.id_roles
         }
-        ids.append(identity := next((found[0] for found in own.values() if found), name))
+        identity = next((found[0] for found in own.values() if found), name)
+        ids.append(identity)
         others = [label for role in extras for label in _listed(record.get(role, ""), "; ?|, ")]
         if side is LINE:
             labels = [*own["cosmic_id"], *own["line_id"], name, *others]
@@ -85,7 +83,7 @@ def enrol(rows: pd.DataFrame, side: Side) -> tuple[pd.Series, Roster]:
 
 
 def enrol_axis(labels: pd.Index, notes: pd.DataFrame | None, side: Side) -> tuple[pd.Series, Roster]:
-    """Likewise for one axis of a matrix, whose rows may have both ids and names in `notes`."""
+    """The ids and roster of one axis of a matrix. `notes` may give its rows both ids and names."""
     if notes is not None and any(role in notes for role in side.roles):
         return enrol(notes, side)
     return enrol(pd.DataFrame({side.noun: labels}), side)
@@ -96,7 +94,7 @@ def plain(labels: Iterable[str]) -> Roster:
 
 
 def as_table(roster: Roster) -> pd.DataFrame:
-    """The roster as `engine.data.names` and data sets have it."""
+    """The roster as a table of names and synonyms by id, which is what matching and data sets use."""
     synonyms = [
         "; ".join(label for label in entry.labels if label not in (identity, entry.name))
         for identity, entry in roster.items()
@@ -139,7 +137,7 @@ def choice_for(identity: str, roster: Roster, choices: Mapping[str, str]) -> str
 
 
 def enriched(roster: Roster, other: Roster, matched: Mapping[str, str]) -> Roster:
-    """The roster with the labels, and where it had none the names, of the entries that it was matched to."""
+    """Give each entry the labels of its match in `other`. An entry that has only an id takes its name too."""
     result = dict(roster)
     for identity, row in matched.items():
         own, found = roster[identity], other[row]
@@ -167,10 +165,7 @@ def report_links(
     asked = {question.name for question in report.questions if question.side == side.noun}
     tissues = known["tissue"].to_dict() if "tissue" in known else {}
     for identity, rows in found.ambiguous.items():
-        details = {
-            row: ", ".join(filter(None, [row * (row != shown[row]), tissues.get(row)])) for row in rows
-        }
-        candidates = {row: f"{shown[row]} ({more})" if more else shown[row] for row, more in details.items()}
+        candidates = {row: _described(row, shown[row], tissues.get(row, "")) for row in rows}
         if identity not in asked:
             report.questions.append(Question(side=side.noun, name=identity, candidates=candidates))
 
@@ -179,20 +174,26 @@ def names_of(identities: Iterable[str], roster: Roster) -> list[str]:
     return [i if roster[i].name == i else f"{roster[i].name} ({i})" for i in identities]
 
 
+def _described(identity: str, name: str, tissue: str) -> str:
+    """A name, with the id and the tissue that tell it from its namesakes."""
+    details = [detail for detail in (identity if identity != name else "", tissue) if detail]
+    return f"{name} ({', '.join(details)})" if details else name
+
+
 def _rivals(
     claims: Mapping[str, str], labels: Mapping[str, tuple[str, ...]], known: pd.DataFrame
 ) -> list[str]:
-    """Of entries that found the same row, all but the one that has its very id or name."""
+    """The entries that lose a row which several of them matched. Only a sole exact match keeps it."""
     claimants = defaultdict(list)
     for identity, row in claims.items():
         claimants[row].append(identity)
     losers = []
     for row, rivals in claimants.items():
         if len(rivals) > 1:
-            exact = [i for i in rivals if row in labels[i]] or [
-                i for i in rivals if known["name"][row] in labels[i]
-            ]
-            losers += [identity for identity in rivals if [identity] != exact]
+            exact = [i for i in rivals if row in labels[i]]
+            if not exact:
+                exact = [i for i in rivals if known["name"][row] in labels[i]]
+            losers += [identity for identity in rivals if exact != [identity]]
     return losers
 
 

@@ -82,9 +82,11 @@ def read_combinations(inputs: Inputs) -> CombinationScreen:
     report = inputs.report
     drug_files = DrugFiles(inputs)
     sheet = Sheet(inputs, options.COMBINATIONS)
-    for role, what in (("drug_a", "the first drug"), ("drug_b", "the second drug"), ("line", "the lines")):
-        if not sheet.has(*(LINE.roles if role == "line" else [role])):
+    for role, what in (("drug_a", "the first drug"), ("drug_b", "the second drug")):
+        if not sheet.has(role):
             raise sheet.lacks(role, what)
+    if not sheet.has(*LINE.roles):
+        raise sheet.lacks("line", "the lines")
     if not sheet.has("score"):
         if len(numeric := sheet.spare(numeric=True)) != 1:
             raise sheet.lacks("score", "the synergy scores")

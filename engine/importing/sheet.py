@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from macau_explorer.engine.data.names import key
-from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.errors import Option, OptionError, UserError
 from macau_explorer.engine.importing import cells, layouts, limits
 from macau_explorer.engine.importing.options import Options, Source
 from macau_explorer.engine.importing.report import FileReading, Report, some
@@ -35,7 +35,7 @@ class Inputs:
 
 
 class Sheet:
-    """`kind` chooses the aliases, and is the role unless given."""
+    """One file of an import. `kind` says which aliases its columns go by, and defaults to the file's role."""
 
     def __init__(self, inputs: Inputs, role: str, kind: str | None = None) -> None:
         source, self._options, self._report = inputs.files[role], inputs.options, inputs.report
@@ -79,10 +79,15 @@ class Sheet:
     def has(self, *roles: str) -> bool:
         return any(role in self.roles for role in roles)
 
-    def lacks(self, role: str, what: str) -> UserError:
-        return UserError(
+    def column_option(self, role: str) -> Option:
+        return Option("columns", ("HEADER",), keys=(self.reading.role, role))
+
+    def lacks(self, role: str, what: str) -> OptionError:
+        return OptionError(
             f"Which column of {self.name} has {what}? Its columns are: {some(filter(None, self.header), 12)}. "
-            f"Choose one (--column {self.reading.role}.{role}=HEADER), or call it “{role}”."
+            "Choose one",
+            self.column_option(role),
+            f", or call it “{role}”.",
         )
 
     def spare(self, *, numeric: bool) -> list[int]:
@@ -90,7 +95,7 @@ class Sheet:
         return [position for position, is_numeric in self._spare().items() if is_numeric == numeric]
 
     def records(self, values: Sequence[int] = ()) -> tuple[pd.DataFrame, np.ndarray]:
-        """By line number, the text of each column that has a role; and the numbers in `values`."""
+        """The text of the columns that have a role, by line number, and the numbers in the columns `values`."""
         return self._read(values, lambda _: True, np.float64)
 
     def row_names(self) -> int:
@@ -127,13 +132,14 @@ class Sheet:
         keep_column: Callable[[str], object] | None = None,
         dtype: type = np.float64,
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The numbers under their names, which may repeat; and, row for row, the columns that have a role."""
+        """The matrix, whose names may repeat, and the text that its rows have in the columns with a role."""
         self.roles["name"] = names = self.row_names()
         headings = self.headings()
         if not headings:
-            raise UserError(
+            raise OptionError(
                 f"{self.name} has no columns of numbers beside its names. Its header was taken to be: "
-                f"{some(filter(None, self.header), 8)}."
+                f"{some(filter(None, self.header), 8)}.",
+                unnamed=Option("columns"),
             )
         kept = {position: name for position, name in headings.items() if not keep_column or keep_column(name)}
         notes, values = self._read(
@@ -155,7 +161,11 @@ class Sheet:
                 )
 
     def rows_are(self, one: str, other: str, *, as_rows: float, as_columns: float, hint: bool | None) -> bool:
-        """Whether the rows are `one`, from how well each side fits that, or else the corner cell's `hint`."""
+        """Whether the rows are `one` rather than `other`.
+
+        The user's choice goes first. Next come `as_rows` and `as_columns`, which say how much the labels of each
+        axis look like `one`. If they are close, `hint` decides: it is what the corner cell says about the rows.
+        """
         self.reading.row_choices = [one, other]
         chosen = self._options.rows.get(self.reading.role)
         if chosen is None and max(as_rows, as_columns) > 2 * min(as_rows, as_columns):
@@ -163,9 +173,10 @@ class Sheet:
         elif chosen is None and (hint is not None or not as_rows):
             chosen = other if hint is False else one
         if chosen not in (one, other):
-            raise UserError(
-                f"Are the rows of {self.name} {one} or {other}? Say which "
-                f"(--rows {self.reading.role}={one}, or {other})."
+            raise OptionError(
+                f"Are the rows of {self.name} {one} or {other}? Say which",
+                Option("rows", (one, other), keys=(self.reading.role,)),
+                ".",
             )
         self.reading.rows = chosen
         return chosen == one
@@ -190,12 +201,8 @@ class Sheet:
             if heading and key(heading) not in self._positions:
                 raise UserError(f"{self.name} has no column “{heading}”. It has: {some(self.header, 12)}.")
             if heading:
-                self.assign(
-                    role,
-                    self.header.index(heading)
-                    if heading in self.header
-                    else self._positions[key(heading)][0],
-                )
+                exact = heading in self.header
+                self.assign(role, self.header.index(heading) if exact else self._positions[key(heading)][0])
         for role, headings in {**aliases, **self.layout.columns}.items():
             free = [position for position in self.find(headings) if position not in self.roles.values()]
             if free and role not in chosen:
@@ -264,9 +271,8 @@ class Sheet:
         if block:
             convert()
         self._tally_once("summary rows", f"Summary rows of {self.name}, not used", list(self.table.summaries))
-        return pd.DataFrame(texts, index=lines, dtype=str), np.frombuffer(numbers, dtype).reshape(
-            len(lines), len(values)
-        )
+        matrix: np.ndarray = np.frombuffer(numbers, dtype).reshape(len(lines), len(values))
+        return pd.DataFrame(texts, index=lines, dtype=str), matrix
 
     def _tally_once(self, code: str, text: str, what: int | list[str]) -> None:
         if all(finding.text != text for finding in self._report.findings):

@@ -77,7 +77,9 @@ class Table:
                     f"{self.place(line)} has {len(row)} cells, and the header has {width}. Look for a cell "
                     "that is missing, a column with no name, or a separator in text that is not in quotes."
                 )
-            yield line, row + [""] * (width - 1) if len(row) == 1 else row
+            if len(row) == 1:
+                row += [""] * (width - 1)
+            yield line, row
 
     def _filled_rows(self) -> Generator[Row]:
         with self._explained(), closing(self._cells()) as rows:
@@ -117,7 +119,8 @@ class Table:
                 line = 0
                 try:
                     for row in reader:
-                        yield (line := reader.line_num), row
+                        line = reader.line_num
+                        yield line, row
                 except csv.Error as error:
                     raise UserError(
                         f"{self.place(line + 1)} cannot be read ({error}). Look for a stray quotation mark."

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from macau_explorer.engine import library
-from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.errors import OptionError, UserError
 from macau_explorer.engine.importing import uploads
 from macau_explorer.engine.importing.options import Options, shelf_for
 from macau_explorer.engine.importing.report import Report
@@ -44,12 +44,12 @@ class ImportTask(Task):
         return [self._read]
 
     def report(self) -> Report | None:
-        """None until the task has run."""
+        """The report on the files, or None until the task has run."""
         result = store.find(self)
         return None if result is None else Report.model_validate_json(result["report"].tobytes())
 
     def confirm(self, name: str, *, title: str = "") -> None:
-        """Store the very draft that was reported on, and let go of the upload."""
+        """Store the draft that the report describes, and delete the upload."""
         draft = uploads.draft_folder(self.upload, self.id)
         if not draft.is_dir():
             raise UserError(
@@ -67,6 +67,9 @@ class ImportTask(Task):
         try:
             sources = {role: uploads.source(self.upload, file) for role, file in self.files.items()}
             write_draft(Inputs(sources, self.options, report, progress or (lambda _: None)), draft)
+        except OptionError as error:
+            report.problem = error.without_options()
+            report.remedies = [option.name for option in error.options]
         except UserError as error:
             report.problem = str(error)
         return {"report": np.frombuffer(report.model_dump_json().encode(), np.uint8)}

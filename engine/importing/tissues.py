@@ -27,7 +27,7 @@ _RESERVED = (PAN_CANCER, "each")
 
 
 def tissue_ids(labels: pd.Series, file: str, report: Report) -> pd.Series:
-    """By line, for the lines that have a tissue. `labels` may list a line more than once."""
+    """The tissue id of each line that has one. `labels` may list a line more than once."""
     spellings = dict(_SAME_AS_GDSC)
     ids = {}
     for label in sorted(set(labels)):

@@ -48,7 +48,7 @@ def new_id() -> str:
 
 
 def files(upload: str) -> dict[str, File]:
-    """By role. An upload that is unknown, or was swept, has none."""
+    """The upload's files, by role. An upload that is unknown, or was swept away, has none."""
     try:
         return _FILES.validate_json((_folder(upload) / "files.json").read_bytes())
     except FileNotFoundError:
@@ -103,8 +103,10 @@ def _replace(upload: str, role: str, file: File | None) -> None:
     with FileLock(settings.folder("locks") / "uploads"):
         listed = files(upload)
         former = listed.pop(role, None)
+        if file:
+            listed[role] = file
         with staged(_folder(upload) / "files.json") as draft:
-            draft.write_bytes(_FILES.dump_json(listed | ({role: file} if file else {})))
+            draft.write_bytes(_FILES.dump_json(listed))
         if former:
             (_folder(upload) / former.id).unlink(missing_ok=True)
 

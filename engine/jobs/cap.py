@@ -85,7 +85,7 @@ def _needed_by_commands() -> set[str]:
 
 
 def _size(entry: Path) -> int:
-    """Of a result or a folder of batches, which may be removed meanwhile."""
+    """The bytes in a result or a folder of batches, or 0 if it is removed meanwhile."""
     with suppress(FileNotFoundError):
         if not entry.is_dir():
             return entry.stat().st_size

@@ -75,11 +75,8 @@ class _ClusterPool(Pool):
             cluster = self._client.sync(
                 self._client.scheduler.identity, n_workers=-1, callback_timeout=_ANSWER_SECONDS
             )
-        except (
-            OSError,
-            RuntimeError,
-            AttributeError,
-        ) as error:  # The last two, while the client closes itself.
+        # The last two are raised while the client closes itself.
+        except (OSError, RuntimeError, AttributeError) as error:
             raise _scheduler_lost() from error
         workers = list(cluster["workers"].values())
         threads = sum(worker["nthreads"] for worker in workers if worker["status"] == "running")
@@ -118,7 +115,7 @@ def _run_remotely(batch: Batch, source_hash: str) -> Arrays:
     # Another release could return other numbers, which would be kept under this one's result id.
     if source_hash != _source_hash():
         raise UserError("A Dask worker runs another release of Macau Explorer. Install the same one on all.")
-    # For good: a limit that is lifted when one batch ends would change the rounding in those beside it.
+    # The limit is never lifted, since that would change the rounding in batches that are still running.
     threadpool_limits(1)
     return batch(None)
 

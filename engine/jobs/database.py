@@ -76,7 +76,8 @@ def _reserve() -> Path:
 
 
 def _is(error: sqlite3.DatabaseError, codes: tuple[int, ...]) -> bool:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF in codes
+    # The low byte of an extended code is its primary code.
+    return (getattr(error, "sqlite_errorcode", 0) & 0xFF) in codes
 
 
 def _discard(name: str, damaged: tuple[Path, int]) -> None:
@@ -87,7 +88,7 @@ def _discard(name: str, damaged: tuple[Path, int]) -> None:
 
 
 def _identity(name: str) -> tuple[Path, int]:
-    """Changes when another process replaces the database."""
+    """The database's path and inode, which changes when another process replaces it."""
     path = settings.folder(name) / "cache.db"
     with suppress(FileNotFoundError):
         return path, path.stat().st_ino

@@ -3,6 +3,7 @@
 Seconds here are those of one core of the machine in docs/performance.md, so every server decides alike.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
@@ -25,7 +26,7 @@ class Effort(NamedTuple):
         return self.batches * self.batch_seconds
 
     def wall_seconds(self, cores: int) -> float:
-        return -(-self.batches // cores) * self.batch_seconds
+        return math.ceil(self.batches / cores) * self.batch_seconds
 
 
 def total_seconds(efforts: Iterable[Effort]) -> float:
@@ -33,7 +34,7 @@ def total_seconds(efforts: Iterable[Effort]) -> float:
 
 
 def tier_for(efforts: Sequence[Effort]) -> Tier:
-    """The tier of a job that is made of these."""
+    """The tier of a job, from the efforts of its task and of that task's prerequisites."""
     # A job makes way only between batches, so the longest of them is what others may have to wait for.
     total, longest = total_seconds(efforts), max(effort.batch_seconds for effort in efforts)
     if total <= _QUICK_SECONDS:

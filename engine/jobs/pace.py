@@ -23,8 +23,8 @@ class Pace:
         self._slow_spells = 0
 
     def record(self, share: float) -> None:
-        """Each option is bounded but their product is not, so this refuses a job that would take days."""
-        # CPU time for the refusal, since other work on the server does not inflate it.
+        """Note the share that is done. Refuse a job that would take days, which bounded options can add up to."""
+        # The refusal goes by CPU time, since other work on the server does not inflate it.
         now, used = time.monotonic(), time.process_time() / self._cores
         with self._lock:
             if self._resumed_at is None:

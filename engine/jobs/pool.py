@@ -7,7 +7,7 @@ from macau_explorer.engine.jobs.task import Arrays, Batch, Progress
 
 
 class Pool:
-    """Takes up to `size` batches at a time."""
+    """An executor that takes up to `size` batches at a time."""
 
     def __init__(self, executor: Executor, size: int) -> None:
         self.executor = executor
@@ -17,5 +17,5 @@ class Pool:
         return self.executor.submit(batch, progress)
 
     def finished(self, futures: Collection[Future[Arrays]]) -> set[Future[Arrays]]:
-        """Wait until there is at least one."""
+        """Wait until at least one of the futures has finished, and return those that have."""
         return wait(futures, return_when=FIRST_COMPLETED).done

@@ -45,7 +45,7 @@ def starts_by_itself(tasks: Iterable[Task]) -> bool:
 
 
 def _missing(tasks: Iterable[Task]) -> dict[str, Task]:
-    """Those without a result and the prerequisites that they lack, by id."""
+    """By id, the tasks that have no result, and their prerequisites that have none either."""
     missing: dict[str, Task] = {}
     for task in tasks:
         if not store.has(task):

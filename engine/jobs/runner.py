@@ -49,7 +49,7 @@ def run(
 
 
 def _run_batches(task: Task, progress: Progress, pause: Callable[[], bool]) -> list[Path]:
-    # Made here alone, so that a batch which ends after its data set was deleted has nowhere to go.
+    # Only this line makes the folder, so a batch which ends after its data set was deleted has nowhere to go.
     (folder := store.batch_folder(task)).mkdir(parents=True, exist_ok=True)
     batches, worth = task.batches(), _batch_worth(task)
     paths = [folder / f"{index}.npz" for index in range(len(batches))]

@@ -17,7 +17,7 @@ from macau_explorer.engine.jobs.task import Arrays, Task
 
 _LARGE_BYTES = 4 * 2**20
 _BOOKKEEPING = ("format", "seconds")
-# For a file that does not say: between a fit and a permutation test.
+# A file that does not record its cost is taken to cost more than a fit, and less than a permutation test.
 _UNKNOWN_SECONDS = 5
 _used: ContextVar[dict[str, Task] | None] = ContextVar("used", default=None)
 
@@ -72,7 +72,7 @@ def entries() -> list[Path]:
 
 
 def seconds_per_byte(entry: Path) -> float:
-    """What it would take to compute an entry again, for its size. One batch speaks for its folder."""
+    """What it would take to compute an entry again, for its size. A folder is judged by one batch."""
     try:
         path = next(entry.iterdir()) if entry.is_dir() else entry
         with ZipFile(path) as stored:
@@ -118,7 +118,7 @@ def read(path: Path) -> Arrays | None:
 
 
 def _locate(task: Task) -> Path:
-    """The result's path. One that is stored under the task's former id, and is its own, moves there."""
+    """The result's path. If an earlier release stored the result under another id, it is moved there first."""
     path = result_path(task)
     if not path.exists() and (former_id := task.former_id):
         former = path.with_stem(former_id)

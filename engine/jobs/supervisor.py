@@ -1,4 +1,4 @@
-"""The process that keeps a worker on each tier with work, and requeues what a dead one left."""
+"""The process that keeps a worker for each tier that has work, and requeues what a dead one left."""
 
 import signal
 import subprocess

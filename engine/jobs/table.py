@@ -51,7 +51,7 @@ class Job:
 
     @property
     def request(self) -> int:
-        """Shared by the jobs that one view asks for together, such as a fit of each tissue."""
+        """A number that is shared by the jobs that one view asks for together, such as a fit of each tissue."""
         return zlib.crc32(f"{self.task.get('kind')} {self.link}".encode())
 
 
@@ -66,7 +66,7 @@ class _Place(NamedTuple):
     batch_seconds: float = 0
     # The number of its latest turn, or 0 before its first.
     turn: int = 0
-    # Likewise for all jobs of its request.
+    # The number of the latest turn that any job of its request had.
     request_turn: int = 0
 
 
@@ -104,7 +104,7 @@ def running(table: Cache) -> list[Job]:
 
 @_operation
 def finished(table: Cache) -> list[Job]:
-    """The latest first."""
+    """The jobs that have ended, the latest first."""
     return _jobs(table, table.get(_FINISHED, [])[::-1])
 
 

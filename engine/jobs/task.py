@@ -40,7 +40,7 @@ class Task(BaseModel):
         return batches[0]
 
     def effort(self) -> Effort:
-        """A guess from sizes alone, since pages ask. A task that makes none is taken to be long."""
+        """A guess at the work. Pages ask for it, so it goes by sizes alone. By default a task counts as long."""
         return Effort(batches=1, batch_seconds=600)
 
     def tier(self) -> Tier:
@@ -55,32 +55,32 @@ class Task(BaseModel):
         return self.prerequisites()
 
     def fingerprint(self) -> str:
-        """That of the data set which the result belongs to, and is deleted with."""
+        """The fingerprint of the data set that the task reads. Deleting that data set deletes the result."""
         return "unowned"
 
     def identity(self) -> dict[str, Any]:
-        """Everything but the data that determines the result."""
+        """The options that, together with the data, determine the result."""
         return self.model_dump(mode="json")
 
     def batch_identity(self) -> dict[str, Any]:
-        """If it differs from `identity`, batches are kept for other tasks that share it."""
+        """What determines the batches. If it differs from `identity`, they are kept for other tasks to use."""
         return self.identity()
 
     def dump(self) -> dict[str, Any]:
-        """As JSON, with its kind."""
+        """The task as JSON, with the name of its class."""
         return {"kind": type(self).__name__, "fields": self.model_dump(mode="json")}
 
     def needs(self) -> list[str]:
-        """The ids of all that must stay stored while it is computed, and until it is read."""
+        """The ids of the results and batches that the cap must spare until this result has been read."""
         below = [name for task in self.prerequisites() for name in task.needs()]
         return [self.id, self.batches_id, *below]
 
     def former_identity(self) -> dict[str, Any] | None:
-        """An identity that left something out, under which an earlier release may have stored the result."""
+        """The identity under which an earlier release stored this result, if that one left an option out."""
         return None
 
     def recognises(self, result: Arrays) -> bool:
-        """Whether a result that is stored under the former identity shows itself to be this task's."""
+        """Whether a result that was stored under the former identity was computed with this task's options."""
         return False
 
     @property
@@ -98,7 +98,7 @@ class Task(BaseModel):
 
     def _digest(self, identity: dict[str, Any]) -> str:
         described = [type(self).__name__, self.version, self.fingerprint(), identity]
-        # First versions go unsaid, which keeps the ids of results that are already stored.
+        # Version 1 is left out, which keeps the ids of results that are already stored.
         described += sorted((kind, version) for kind, version in self._versions_below() if version > 1)
         return hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()[:24]
 

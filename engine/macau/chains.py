@@ -1,4 +1,4 @@
-"""Runs a batch of chains past its summaries."""
+"""Runs a batch of chains, and shows each summary the sweeps that it asks for."""
 
 import functools
 from collections import defaultdict

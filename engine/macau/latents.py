@@ -54,7 +54,9 @@ def _prepare_grams(seen: Observations, partners: np.ndarray, grams: np.ndarray) 
     for group in range(len(seen.gram_source)):
         gram, source = grams[group], seen.gram_source[group]
         first, middle, last = seen.gram_start[2 * group : 2 * group + 3]
-        add_products(gram, grams[max(source, 0)], 1.0 * (source >= 0), partners, seen.gram[first:middle], 1.0)
+        # A group with no source starts from zero.
+        keep = 1.0 if source >= 0 else 0.0
+        add_products(gram, grams[max(source, 0)], keep, partners, seen.gram[first:middle], 1.0)
         if last > middle:
             add_products(gram, gram, 1.0, partners, seen.gram[middle:last], -1.0)
 

@@ -36,7 +36,7 @@ def as_lanes(values: np.ndarray) -> np.ndarray:
 
 
 def block_count(rank: int) -> int:
-    return -(-rank // BLOCK)
+    return math.ceil(rank / BLOCK)
 
 
 def blocked_array(rank: int, rows: int) -> np.ndarray:

@@ -22,7 +22,7 @@ _MOST_SPECTRAL_ROWS = 4000
 
 
 class Sampler:
-    """Pairs hold the drugs first, then the lines."""
+    """The chains of one batch. Each list of two holds the drugs first, then the lines."""
 
     def __init__(self, problem: Problem, seed: Sequence[int]) -> None:
         self.problem, self.rank, self.sweeps_done = problem, problem.dimensions, 0
@@ -34,11 +34,10 @@ class Sampler:
         self.likelihood = _new_likelihood(measured - self.offset, problem.burn_in + problem.kept)
 
         centred = response - self.offset
+        drugs, lines = response.shape
         self.features = [
-            given or Features(np.zeros((count, 0)))
-            for given, count in zip(
-                (problem.drug_features, problem.line_features), response.shape, strict=True
-            )
+            problem.drug_features or Features(np.zeros((drugs, 0))),
+            problem.line_features or Features(np.zeros((lines, 0))),
         ]
         self.latents = [new_latents(count, self.rank) for count in response.shape]
         self.links = [_new_link(*pair) for pair in zip(self.features, self.latents, strict=True)]
@@ -75,12 +74,15 @@ def _new_link(features: Features, latents: Latents) -> Link:
         return SpectralLink(features, latents)
     # Conjugate gradients cross the features dozens of times a sweep. Sparse ones overlap little, so a single
     # coordinate-wise pass mixes well.
-    return (CoordinateLink if is_sparse(features.values) else ConjugateLink)(features, latents)
+    if is_sparse(features.values):
+        return CoordinateLink(features, latents)
+    return ConjugateLink(features, latents)
 
 
 def _new_likelihood(centred: np.ndarray, sweeps: int) -> Likelihood:
     alpha, error = lane_array(1), lane_array(1)
-    error[:] = squares = np.square(centred).sum()
+    squares = np.square(centred).sum()
+    error[:] = squares
     # A constant response has no scale of its own.
     variance = float(squares / len(centred)) if squares > 1e-12 else 1.0
     alpha[:] = 2 / variance

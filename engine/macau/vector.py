@@ -15,11 +15,11 @@ def _float_operator(name: str, *, reflected: bool = False) -> Any:
     def apply(self: "Vector", other: Any) -> Any:
         if not isinstance(other, Vector | int | float):
             return NotImplemented
-        operands = (self.value, self._floats(other))
+        left, right = self.value, self._floats(other)
+        if reflected:
+            left, right = right, left
         # Fusing a multiply with an add is the only liberty that the compiler may take.
-        return self._new(
-            getattr(self.builder, name)(*operands[:: -1 if reflected else 1], flags=["contract"])
-        )
+        return self._new(getattr(self.builder, name)(left, right, flags=["contract"]))
 
     return apply
 

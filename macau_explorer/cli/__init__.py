@@ -8,7 +8,7 @@ import typer
 from pydantic import ValidationError
 
 from macau_explorer.cli import common, data, fits, mirror, stratify, validation, views
-from macau_explorer.engine.errors import UserError, explain
+from macau_explorer.engine.errors import Option, OptionError, UserError, explain
 
 commands = typer.Typer(
     help="Which active pathway makes cells sensitive to drugs against which target. With no command, serves the app.",
@@ -58,6 +58,8 @@ commands.command()(mirror.mirror)
 def run(build_server: Callable[[], Any]) -> None:
     try:
         commands(obj=build_server, prog_name="macau-explorer")
+    except OptionError as error:
+        sys.exit(f"Error: {error.naming(Option.as_flag)}")
     except UserError as error:
         sys.exit(f"Error: {error}")
     except ValidationError as error:

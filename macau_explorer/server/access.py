@@ -71,9 +71,9 @@ class Gate:
         path = request.path[len(self._prefix) :] if request.path.startswith(self._prefix) else ""
         if request.method not in ("GET", "HEAD") or path.startswith(("_", "assets/")):
             return Response("You are not signed in. Reload the page to sign in.", 401, mimetype="text/plain")
-        view = quote(path) + (
-            f"?{quote(request.query_string, _URL_PUNCTUATION)}" if request.query_string else ""
-        )
+        view = quote(path)
+        if request.query_string:
+            view += f"?{quote(request.query_string, _URL_PUNCTUATION)}"
         return redirect(f"{self._prefix}login" + (f"?next={quote(view, '')}" if view else ""))
 
     def _login(self) -> Response:

@@ -18,7 +18,7 @@ class Attempts:
         self._lock = threading.Lock()
 
     def wait_after(self, *, correct: bool, peer: str, client: str) -> int:
-        """Record an attempt. If it is one too many, right or wrong, the seconds until another counts."""
+        """Record an attempt, and return 0. Past the limit, return the seconds to wait, even if it is correct."""
         now = time.monotonic()
         with self._lock:
             while self._failures and self._failures[0][0] <= now - _WINDOW_SECONDS:

@@ -17,7 +17,7 @@ IS_OWN = "macau.connection_is_own"
 
 
 def is_own(asked: Request) -> bool:
-    """Under another WSGI server it cannot be told, so it is false."""
+    """Whether the server's own account sent the request. Under another WSGI server the answer is always no."""
     return IS_OWN in asked.environ and asked.environ[IS_OWN]()
 
 

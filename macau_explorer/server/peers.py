@@ -25,7 +25,7 @@ _recent_clients: deque[int] = deque(maxlen=8)
 
 
 def is_own(connection: socket.socket) -> bool:
-    """False, too, when it cannot be told."""
+    """Whether the server's own account has connected. If that cannot be told, the answer is no."""
     try:
         client, server = connection.getpeername(), connection.getsockname()
         try:

@@ -32,7 +32,8 @@ def refusal(request: Request, *, local_only: bool) -> str:
         return "This server answers only its own machine. Set MACAU_PASSWORD to let others in."
     # A site can point its own name at this server, and so act through the owner's browser. It gets no
     # session cookie that way, so where all sign in any name is safe, unless the operator has listed some.
-    if not (is_loopback(host) or host in allowed or not (local_only or allowed)):
+    checks_names = local_only or bool(allowed)
+    if checks_names and not is_loopback(host) and host not in allowed:
         remedy = "Set MACAU_PASSWORD, or add the name to" if local_only else "Add it to"
         return f"This server does not answer to that host name. {remedy} MACAU_ALLOWED_HOSTS."
     if not _is_own(request, allowed):
@@ -55,7 +56,9 @@ def _is_own(request: Request, allowed: set[str]) -> bool:
     own = [_split(headers[header]) for header in ("Host", "X-Forwarded-Host") if header in headers]
     # Proxies often pass the name on without its port, or not at all.
     ports = {own_port for own_name, own_port in own if name and own_name == name}
-    return bool(ports & {port, None}) if ports else name in allowed
+    if not ports:
+        return name in allowed
+    return port in ports or None in ports
 
 
 def _split(address: str) -> tuple[str, int | None]:

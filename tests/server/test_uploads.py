@@ -44,10 +44,11 @@ def test_from_upload_to_export_and_deletion(client, home):
     for role, table in CLEAN.items():
         assert send(client, role, text_of(table), name="../../x.csv").status_code == 204
     refused = read()
-    assert "Choose the measure" in refused.report().problem
+    assert refused.report().problem.endswith("Choose the measure.")
+    assert refused.report().remedies == ["measure"]
     assert confirm(client, refused, "ours").status_code == 400
     task = read(measure="ln_ic50_um")
-    assert library.DATASETS.names() == []
+    assert library.DATASETS.imported() == []
     assert "already" in confirm(client, task, "demo").text
     assert confirm(client, task, "ours").status_code == 204
     assert library.DATASETS.load("ours").response.shape == (12, 34)
@@ -55,7 +56,7 @@ def test_from_upload_to_export_and_deletion(client, home):
     with client.get("/macau/library/ours.zip") as sent, zipfile.ZipFile(io.BytesIO(sent.data)) as archive:
         assert "response.csv" in archive.namelist()
     assert client.delete("/macau/library/ours").status_code == 204
-    assert library.DATASETS.names() == []
+    assert library.DATASETS.imported() == []
 
 
 def test_a_replaced_or_removed_file_leaves_the_disk(client, home):

@@ -120,7 +120,7 @@ def test_the_spreadsheet_guard_is_undone_exactly(name):
 def test_a_broken_file_is_refused_with_the_cause_and_leaves_nothing(lab, home, response, cause):
     with pytest.raises(UserError, match=cause):
         lab.screen({"response": response})
-    assert library.DATASETS.names() == []
+    assert library.DATASETS.imported() == []
     assert list((home / "scratch").iterdir()) == []
 
 
