@@ -16,7 +16,7 @@ SERIES = (
     ("#2f78b7", "circle"), ("#d55e00", "diamond"), ("#009e73", "square"), ("#cc79a7", "triangle-up"),
     ("#e69f00", "cross"), ("#56b4e9", "triangle-down"), ("#7d8896", "x"),
 )  # fmt: skip
-_TITLE_HEIGHT = 56
+_TITLE_HEIGHT = 76
 _INK, _GRID = "#27313d", "#e4e8ee"
 _FONT = "Inter, system-ui, Segoe UI, Helvetica, Arial, sans-serif"
 

@@ -34,7 +34,7 @@ _Spelling = Callable[[str], str]
 
 @dataclass(frozen=True)
 class Matches:
-    """Each given name is in exactly one of the three. Several names may match one id."""
+    """The outcome of matching. Each given name is in exactly one field. Several names may match one id."""
 
     matched: dict[str, str] = field(default_factory=dict)
     ambiguous: dict[str, tuple[str, ...]] = field(default_factory=dict)
@@ -50,7 +50,7 @@ _TARGET_KEYS = {key(name): key(names[0]) for names in SAME_TARGET for name in na
 
 
 def target_key(name: str) -> str:
-    """What every name of one target has in common."""
+    """A key that is the same for every name of one target."""
     return _TARGET_KEYS.get(key(name), key(name))
 
 
@@ -98,12 +98,12 @@ def match_targets(names: Iterable[str], known: Iterable[str]) -> Matches:
 
 
 def _match(
-    names: Iterable[str], tiers: Sequence[tuple[list[tuple[str, str]], _Spelling, _Spelling]]
+    names: Iterable[str], rounds: Sequence[tuple[list[tuple[str, str]], _Spelling, _Spelling]]
 ) -> Matches:
-    """A tier is its (label, id) pairs, how to spell a given name, and how to spell a label."""
+    """Each round has the (label, id) pairs to search, how to spell a given name, and how to spell a label."""
     given = list(dict.fromkeys(names))
     candidates: dict[str, tuple[str, ...]] = {}
-    for labels, spell_name, spell_label in tiers:
+    for labels, spell_name, spell_label in rounds:
         if len(candidates) == len(given):
             break
         ids: dict[str, dict[str, None]] = defaultdict(dict)

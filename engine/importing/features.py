@@ -15,8 +15,8 @@ from macau_explorer.engine.importing.sheet import Inputs, Sheet
 
 
 @dataclass(frozen=True)
-class Features:
-    """`values` has a row for each entry of `roster`."""
+class FeatureTable:
+    """The numbers that a file gives about drugs or lines. `values` has a row for each entry of `roster`."""
 
     file: str
     values: pd.DataFrame
@@ -33,7 +33,9 @@ class FeatureFile:
         if np.isinf(self.matrix.to_numpy()).any():
             raise UserError(f"{sheet.name} has numbers beyond 1e38, which cannot be fitted.")
 
-    def orient(self, screened: Roster, choices: Mapping[str, str], features: str = "features") -> Features:
+    def orient(
+        self, screened: Roster, choices: Mapping[str, str], features: str = "features"
+    ) -> FeatureTable:
         side, sheet = self._side, self._sheet
         axes = [
             rosters.enrol_axis(self.matrix.index, self.notes, side),
@@ -43,16 +45,16 @@ class FeatureFile:
             len(screened) - len(rosters.link(screened, rosters.as_table(roster), side, choices).unmatched)
             for _, roster in axes
         )
-        hint = sheet.has(*side.roles) or None
+        hint = True if sheet.has(*side.roles) else None
         upright = sheet.rows_are(f"{side.noun}s", features, as_rows=as_rows, as_columns=as_columns, hint=hint)
         ids, roster = axes[0] if upright else axes[1]
         values = (self.matrix if upright else self.matrix.T).set_axis(pd.Index(ids.array))
         values = one_row_each(values.set_axis(_told_apart(values.columns), axis=1), sheet.name)
-        return Features(sheet.name, values, roster)
+        return FeatureTable(sheet.name, values, roster)
 
 
 def one_row_each(values: pd.DataFrame, file: str) -> pd.DataFrame:
-    """Rows may repeat only if they agree."""
+    """Keep one row for each name, and refuse rows of one name that disagree."""
     if values.index.is_unique:
         return values
     numbers, first = values.to_numpy(), dict[str, int]()
@@ -69,14 +71,14 @@ def one_row_each(values: pd.DataFrame, file: str) -> pd.DataFrame:
 
 
 def rows_for(values: pd.DataFrame, rows: Mapping[str, str]) -> pd.DataFrame:
-    """The rows that ids were matched to, under those ids, in a fixed order and layout."""
+    """The row that each id was matched to, labelled with that id. Rows and columns are sorted."""
     ids, columns = sorted(rows), values.columns.argsort()
     numbers = values.to_numpy()[np.ix_(values.index.get_indexer([rows[i] for i in ids]), columns)]
     return pd.DataFrame(numbers, index=pd.Index(ids, dtype=str), columns=values.columns[columns], copy=False)
 
 
 def _told_apart(names: pd.Index) -> pd.Index:
-    """The columns of one table are never merged, even under one name."""
+    """Number the columns that share a name, since the columns of one table are never merged."""
     seen: Counter[str] = Counter()
     distinct = []
     for name in names:

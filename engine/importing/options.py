@@ -28,7 +28,7 @@ Text = Annotated[str, Field(max_length=300)]
 
 
 def shelf_for(roles: Container[str]) -> library.Shelf[Any]:
-    """What files in these roles amount to. With no screen among them, they are samples to score."""
+    """The shelf for an import of files in these roles. With no screen among them, they are samples to score."""
     if RESPONSE in roles:
         return library.DATASETS
     return library.COMBINATIONS if COMBINATIONS in roles else library.SAMPLES
@@ -36,10 +36,11 @@ def shelf_for(roles: Container[str]) -> library.Shelf[Any]:
 
 @dataclass(frozen=True)
 class Source:
-    """A file, and the name that its owner knows it by."""
+    """A file, and the name that its owner knows it by. One made of a DataFrame has no layout to guess."""
 
     path: Path
     name: str
+    from_frame: bool = False
 
 
 class Options(BaseModel):

@@ -20,7 +20,7 @@ from macau_explorer.engine import library
 from macau_explorer.engine.biomarkers.weight_table import weight_table
 from macau_explorer.engine.correlation import correlate
 from macau_explorer.engine.data.dataset import PAN_CANCER
-from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.errors import Option, OptionError, UserError
 from macau_explorer.engine.fitting.fit import FitTask, read_fit
 from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.synergy import stratification
@@ -156,7 +156,11 @@ def stratify(
         }
         determined = {spec: table for spec, table in rankings.items() if table is not None}
         if not determined:
-            raise UserError("Neither mechanism follows from this similarity. Choose mechanism 1 or 2.")
+            raise OptionError(
+                "Neither mechanism follows from this similarity. Choose one",
+                Option("mechanism", ("1", "2")),
+                ".",
+            )
         return _stacked(work, determined)
 
 

@@ -150,7 +150,7 @@ def _source(role: str, table: Table, scratch: Path) -> Source:
         table = table.set_index(table.columns[0])
     with scratch.open("w", encoding="utf-8", newline="") as file:
         file.writelines(exact_csv(table))
-    return Source(scratch, f"the {role} table")
+    return Source(scratch, f"“{role}”", from_frame=True)
 
 
 def _options(arguments: Mapping[str, Any]) -> Options:

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from macau_explorer.api.arguments import Screen, name_of, with_shared_options
 from macau_explorer.api.work import ProgressOption, Work, working
-from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.errors import Option, OptionError, UserError
 from macau_explorer.engine.jobs import store
 from macau_explorer.engine.tasks import parse_task
 from macau_explorer.engine.trust.literature import LiteratureTask
@@ -85,9 +85,10 @@ def recompute(
                 raise UserError(f"“{source.name}” here is not the one that the manifest was made from.")
         tasks = [parse_task(result) for result in recorded.results]
         if not pubmed and any(isinstance(task, LiteratureTask) and not store.has(task) for task in tasks):
-            raise UserError(
-                "These numbers need PubMed counts, for which target, pathway and tissue names go to NCBI. "
-                "Add --pubmed, or in Python pubmed=True, to allow it."
+            raise OptionError(
+                "These numbers need PubMed counts, for which target, pathway and tissue names go to NCBI. Allow it",
+                Option("pubmed"),
+                ".",
             )
         work.compute(tasks)
         # A test that someone has run since would add its columns.

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 import macau_explorer
 from macau_explorer.cli import analyses, data
-from macau_explorer.engine.errors import UserError, explain
+from macau_explorer.engine.errors import Option, OptionError, UserError, explain
 
 commands = typer.Typer(
     help="Which active pathway makes cells sensitive to drugs against which target. With no command, serves the app.",
@@ -53,6 +53,8 @@ commands.command()(data.mirror)
 def run() -> None:
     try:
         commands(prog_name="macau-explorer")
+    except OptionError as error:
+        sys.exit(f"Error: {error.naming(Option.as_flag)}")
     except UserError as error:
         sys.exit(f"Error: {error}")
     except ValidationError as error:

@@ -60,7 +60,7 @@ def test_stratify_after_precompute(command, table):
     undetermined = command("stratify demo --tissue skin --target MDM2 --target JAK2 --out x.csv")
     assert "100%" not in undetermined.stderr
     assert undetermined.returncode == 1
-    assert "Choose mechanism 1 or 2" in undetermined.stderr
+    assert "Choose one (--mechanism 1|2)" in undetermined.stderr
     ranked = table("stratify demo --tissue skin --target AKT1 --target MTOR --screen demo-combinations")
     assert ranked["delta_pa"].corr(ranked["observed"]) > 0.3
 

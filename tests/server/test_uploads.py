@@ -44,7 +44,8 @@ def test_from_upload_to_export_and_deletion(client, home):
     for role, table in CLEAN.items():
         assert send(client, role, text_of(table), name="../../x.csv").status_code == 204
     refused = read()
-    assert "Choose the measure" in refused.report().problem
+    assert refused.report().problem.endswith("Choose the measure.")
+    assert refused.report().remedies == ["measure"]
     assert confirm(client, refused, "ours").status_code == 400
     task = read(measure="ln_ic50_um")
     assert library.DATASETS.imported() == []

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import lzma
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from macau_explorer.engine import library
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.importing import cells, limits
 from macau_explorer.engine.tables import to_csv
-from tests.lab import CLEAN, LONG, WIDE, text_of
+from tests.lab import CLEAN, LINES, LONG, WIDE, text_of
 
 
 def workbook(table):
@@ -34,6 +35,7 @@ SAVED = {
     "stray spaces": lambda table: text_of(table, sep="\t").replace("\t", " \t\u00a0"),
     "a total": lambda table: text_of(table) + "TOTAL:,12\n",
     "gzip": lambda table: gzip.compress(text_of(table).encode()),
+    "xz": lambda table: lzma.compress(text_of(table).encode()),
     "xlsx": workbook,
     "reversed": lambda table: table.iloc[::-1, ::-1],
 }
@@ -146,3 +148,7 @@ def test_limits(lab, monkeypatch, limit, value, response, unit):
     monkeypatch.setattr(limits, limit, value)
     with pytest.raises(UserError, match=unit):
         lab.screen({"response": response})
+
+
+def test_a_single_column_under_a_blank_corner_keeps_its_header(lab):
+    assert lab.screen({"lines": LINES.rename_axis(None)}).data.fingerprint == lab.screen().data.fingerprint

@@ -13,7 +13,7 @@ from macau_explorer.engine.macau.observations import arrange
 from macau_explorer.engine.macau.problem import Features, Problem
 from macau_explorer.engine.macau.spectral import SpectralLink
 from macau_explorer.engine.macau.state import Latents, new_latents, new_scratch
-from macau_explorer.engine.macau.sweep import Fit, Side, run_sweeps
+from macau_explorer.engine.macau.sweep import Likelihood, Side, run_sweeps
 
 # A side with more features than this is wide.
 _WIDE = 500
@@ -21,8 +21,8 @@ _WIDE = 500
 _MOST_SPECTRAL_ROWS = 4000
 
 
-class Batch:
-    """Pairs hold the drugs first, then the lines."""
+class Sampler:
+    """The chains of one batch. Each list of two holds the drugs first, then the lines."""
 
     def __init__(self, problem: Problem, seed: Sequence[int]) -> None:
         self.problem, self.rank, self.sweeps_done = problem, problem.dimensions, 0
@@ -31,14 +31,13 @@ class Batch:
         response = np.asarray(problem.response, float)
         measured = response[~np.isnan(response)]
         self.offset = float(measured.mean()) if len(measured) else 0.0
-        self.fit = _new_fit(measured - self.offset, problem.burn_in + problem.kept)
+        self.likelihood = _new_likelihood(measured - self.offset, problem.burn_in + problem.kept)
 
         centred = response - self.offset
+        drugs, lines = response.shape
         self.features = [
-            given or Features(np.zeros((count, 0)))
-            for given, count in zip(
-                (problem.drug_features, problem.line_features), response.shape, strict=True
-            )
+            problem.drug_features or Features(np.zeros((drugs, 0))),
+            problem.line_features or Features(np.zeros((lines, 0))),
         ]
         self.latents = [new_latents(count, self.rank) for count in response.shape]
         self.links = [_new_link(*pair) for pair in zip(self.features, self.latents, strict=True)]
@@ -57,7 +56,7 @@ class Batch:
         """Run until this many sweeps are done. Where the run pauses makes no difference to the chains."""
         while self.sweeps_done < until:
             last = until if self._all_compiled else self.sweeps_done + 1
-            run_sweeps(self.sweeps_done, last, *self.sides, self.fit, self.scratch)
+            run_sweeps(self.sweeps_done, last, *self.sides, self.likelihood, self.scratch)
             for link in self.links:
                 link.draw(self._rng)
             self.sweeps_done = last
@@ -75,13 +74,16 @@ def _new_link(features: Features, latents: Latents) -> Link:
         return SpectralLink(features, latents)
     # Conjugate gradients cross the features dozens of times a sweep. Sparse ones overlap little, so a single
     # coordinate-wise pass mixes well.
-    return (CoordinateLink if is_sparse(features.values) else ConjugateLink)(features, latents)
+    if is_sparse(features.values):
+        return CoordinateLink(features, latents)
+    return ConjugateLink(features, latents)
 
 
-def _new_fit(centred: np.ndarray, sweeps: int) -> Fit:
+def _new_likelihood(centred: np.ndarray, sweeps: int) -> Likelihood:
     alpha, error = lane_array(1), lane_array(1)
-    error[:] = squares = np.square(centred).sum()
+    squares = np.square(centred).sum()
+    error[:] = squares
     # A constant response has no scale of its own.
     variance = float(squares / len(centred)) if squares > 1e-12 else 1.0
     alpha[:] = 2 / variance
-    return Fit(len(centred), variance, alpha, error, lane_array(sweeps, 2))
+    return Likelihood(len(centred), variance, alpha, error, lane_array(sweeps, 2))
