@@ -31,10 +31,11 @@ def encoding_of(source: Source) -> str:
     decoded = UnicodeDammit(sample, user_encodings=_ENCODINGS)
     if byte_order_mark := decoded.detector.sniffed_encoding:
         return byte_order_mark
-    # Any other answer is a statistical guess, and no text in these encodings has a zero byte.
-    if decoded.original_encoding not in _ENCODINGS or b"\0" in sample:
+    guessed = decoded.original_encoding not in _ENCODINGS or decoded.contains_replacement_characters
+    # UTF-16 with no byte-order mark would pass for UTF-8, but for the zero byte in its first letter.
+    if guessed or b"\0" in sample[:2]:
         raise UserError(f"{source.name} is not text in a known encoding. Save it as UTF-8 CSV or as xlsx.")
-    return decoded.original_encoding
+    return str(decoded.original_encoding)
 
 
 def lines(source: Source, encoding: str, progress: Callable[[float], None]) -> Generator[str]:

@@ -67,7 +67,7 @@ def test_own_scores_do_not_depend_on_gdsc_unless_asked(lab, gdsc):
 def test_offline_the_missing_scores_are_named(lab):
     with pytest.raises(UserError, match="unless you add their own pathway scores"):
         lab.screen({"pathways": None})
-    assert library.DATASETS.names() == ["demo", "demo2"]
+    assert library.DATASETS.imported() == []
 
 
 def test_with_no_tissues_the_screen_is_one_cohort(lab):

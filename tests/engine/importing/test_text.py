@@ -69,6 +69,10 @@ def test_other_encodings_are_not_guessed(read, content):
         read(content)
 
 
+def test_a_stray_zero_byte_is_no_reason_to_refuse(read):
+    assert read(b"drug,targets\nA\0,EGFR\n") == "drug,targets\nA\0,EGFR\n"
+
+
 def test_the_content_says_whether_a_file_is_packed(read):
     assert read(ROW.encode(), "ours.csv.gz") == read(gzip.compress(ROW.encode()), "ours.csv") == ROW
 
