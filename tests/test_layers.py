@@ -20,16 +20,16 @@ ENGINE_LAYERS = [
 ]
 
 
+def package_files():
+    # rglob does not follow the package's links.
+    return [*PACKAGE.glob("*.py"), *(path for part in PACKAGE.glob("*/") for path in part.rglob("*.py"))]
+
+
 def imports():
     """For each of the package's modules, those of them that it imports, within functions too."""
-    # rglob does not follow the package's links.
-    paths = [
-        *PACKAGE.glob("*.py"),
-        *(path for part in PACKAGE.iterdir() if part.is_dir() for path in part.rglob("*.py")),
-    ]
     modules = {
         ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path
-        for path in paths
+        for path in package_files()
     }
     return {
         name: {
