@@ -95,6 +95,10 @@ def tissue_options(dataset: Dataset) -> dict[str, str]:
     return {tissue: f"{tissue_label(tissue)} ({sizes[tissue]})" for tissue in dataset.tissues}
 
 
+def target_options(view: FitSpec) -> list[str]:
+    return sorted(view.data().supported_features(view.drug_features), key=str.casefold)
+
+
 def mutation_options(view: FitSpec) -> dict[str, str]:
     """Those with a few carriers in the view's tissues, the commonest first."""
     dataset = view.data()

@@ -78,10 +78,8 @@ def profiles_panel(view: FitView, pairs: Pairs, pair: tuple[str, ...]) -> Panel:
         title=f"{pair[0]} and {pair[1]}: profiles",
         note="Direct weights with 95% intervals; above zero is sensitive.",
         figure=intervals(series, title=unit),
-        numbers=lambda: (
-            pd.concat(series, names=["Target", wording.feature_noun(view)])
-            .set_axis(wording.estimate_headers("Weight", unit), axis=1)
-            .reset_index()
+        numbers=lambda: wording.estimates(
+            pd.concat(series), "Weight", unit, "Target", wording.feature_noun(view)
         ),
         footer=[facts(figures), trivial, actions(onward)],
         span=6,
@@ -113,10 +111,6 @@ def tissues_panel(view: FitView, pair: tuple[str, ...]) -> Block:
         title=title,
         note="Functional similarity with 95% intervals, which are wide: it is a correlation over a few pathways.",
         figure=intervals({"Similarity": rows}, title="functional similarity (r)"),
-        numbers=lambda: (
-            rows.set_axis(wording.estimate_headers("Similarity", "r"), axis=1)
-            .rename_axis("Tissue (lines)")
-            .reset_index()
-        ),
+        numbers=lambda: wording.estimates(rows, "Similarity", "r", "Tissue (lines)"),
         span=6,
     )

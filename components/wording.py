@@ -32,6 +32,11 @@ def estimate_headers(name: str, unit: str) -> list[str]:
     return [f"{part} [{unit}]" for part in (name, "95% low", "95% high")]
 
 
+def estimates(rows: pd.DataFrame, name: str, unit: str, *labels: str) -> pd.DataFrame:
+    """A table of value, low and high for a CSV. `labels` head the levels of its index."""
+    return rows.set_axis(estimate_headers(name, unit), axis=1).rename_axis(list(labels)).reset_index()
+
+
 def weight_unit(spec: FitSpec) -> str:
     return f"{spec.data().measure} per SD"
 

@@ -63,7 +63,7 @@ def _controls(view: PredictionsView) -> list[Component | None]:
         names = view.line_names()
         own = [controls.select(view, "line", "Line", names.to_dict(), value=next(iter(names.index), None))]
     elif view.subject == "drug":
-        known = sorted(view.data().supported_features(view.drug_features), key=str.casefold)
+        known = fit_controls.target_options(view)
         own = [controls.multi_select(view, "targets", "Its targets", known, placeholder="One or more")]
     elif view.subject == "samples" and (scored := library.SAMPLES.names()):
         own = [controls.select(view, "samples", "Scored samples", scored, resets=["sample"])]

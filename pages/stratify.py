@@ -52,7 +52,7 @@ class StratifyView(StratifySpec, FitView):
 
 def _controls(view: StratifyView) -> list[Component | None]:
     dataset = view.data()
-    targets = sorted(dataset.supported_features(view.drug_features), key=str.casefold)
+    targets = fit_controls.target_options(view)
     return [
         fit_controls.dataset_control(view),
         fit_controls.tissue_control(view, resets=(*_RULES, "screen", "combinations")),

@@ -43,7 +43,7 @@ class SynergyView(FitView):
 
 
 def _controls(view: SynergyView) -> list[Component | None]:
-    targets = sorted(view.data().supported_features(view.drug_features), key=str.casefold)
+    targets = fit_controls.target_options(view)
     several = len(view.data().tissues) > 1
     breadth = {str(count): f"Up to {counted(count, 'target')}" for count in (1, 2, 3, 5, 10)}
     return [

@@ -46,7 +46,7 @@ class TissuesView(FitView):
 
 def _controls(view: TissuesView) -> list[Component | None]:
     dataset = view.data()
-    targets = sorted(dataset.supported_features(view.drug_features), key=str.casefold)
+    targets = fit_controls.target_options(view)
     pathways = dataset.features("line", view.line_features).columns
     return [
         fit_controls.dataset_control(view, keeping=["effect", "ranking"]),
@@ -150,11 +150,7 @@ def _pair_panel(
             "pair, or a point to open its tissue."
         ),
         figure=intervals({"Weight": rows}, title=unit, links=links),
-        numbers=lambda: (
-            rows.set_axis(wording.estimate_headers("Weight", unit), axis=1)
-            .rename_axis("Tissue (lines)")
-            .reset_index()
-        ),
+        numbers=lambda: wording.estimates(rows, "Weight", unit, "Tissue (lines)"),
         span=4,
     )
 

@@ -113,10 +113,9 @@ def serve(*, host: str = "127.0.0.1", port: int = 8050, precompute: bool = True)
     port: The port to listen on.
     precompute: Queue the fits of all tissues at the start.
     """
-    from macau_explorer.app import create_app
     from macau_explorer.server import serving
 
-    serving.serve(lambda: create_app().server, host=host, port=port, precompute=precompute)
+    serving.serve(host=host, port=port, precompute=precompute)
 
 
 def _address(work: Work, page: str, options: dict[str, Any]) -> str:

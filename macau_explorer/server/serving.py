@@ -8,12 +8,12 @@ import socket
 import sys
 import tempfile
 import threading
-from collections.abc import Callable
 from typing import Any
 
 import waitress
 from flask import Flask
 
+from macau_explorer.app import create_app
 from macau_explorer.components.background import start_fork_server
 from macau_explorer.components.links import link
 from macau_explorer.engine import library, settings
@@ -28,7 +28,7 @@ _DOWNLOAD_PATIENCE_SECONDS = 3
 _log = logging.getLogger("macau")
 
 
-def serve(build: Callable[[], Flask], *, host: str, port: int, precompute: bool) -> None:
+def serve(*, host: str, port: int, precompute: bool) -> None:
     logging.basicConfig(format="%(message)s")
     _log.setLevel(logging.INFO)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
@@ -39,7 +39,7 @@ def serve(build: Callable[[], Flask], *, host: str, port: int, precompute: bool)
     # Uploads wait in temporary files, and /tmp may be small.
     tempfile.tempdir = str(settings.folder("buffers"))
     os.environ["MACAU_PASSWORD"] = password_for(host)
-    server = _listen(build(), host, port)
+    server = _listen(create_app().server, host, port)
     # Otherwise each full collection walks all that was imported, and holds every request for 0.1 s.
     gc.freeze()
     with supervisor.running("macau_explorer.engine.worker_main"):
