@@ -12,7 +12,7 @@ ENGINE_LAYERS = [
     "data",
     "library",
     "importing",
-    "fitting",
+    "fitting", "evidence",
     "trust",
     "biomarkers",
     "prediction",

@@ -1,0 +1,111 @@
+"""The evidence test of every target with every feature, in one cohort. docs/evidence.md describes it."""
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.stats import false_discovery_control
+
+from macau_explorer.engine.data.dataset import Dataset
+from macau_explorer.engine.evidence.attribution import attribute
+from macau_explorer.engine.evidence.regression import Regression, Scores, p_value
+from macau_explorer.engine.evidence.study import Study, study
+from macau_explorer.engine.fitting.spec import FitSpec
+
+# Raise it when the same data would give other numbers. Stored results that use the test cover it in their ids.
+VERSION = 1
+FOUND_BELOW = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Its arrays are groups of targets x features, and NaN where there is no test. Its tables have a row a target.
+
+    plain     z by itself
+    z         what is left of that once stronger targets have claimed their drugs
+    claimant  the group that took the most of it, or -1
+    slopes    in standard deviations of a drug's response, for one of the feature or for carrying it
+    """
+
+    study: Study
+    plain: np.ndarray
+    z: np.ndarray
+    claimant: np.ndarray
+    slopes: np.ndarray
+    errors: np.ndarray
+
+    @classmethod
+    def of(cls, tested: Study) -> "Evidence":
+        if not (tested.targets and tested.features.size):
+            nothing = np.full((len(tested.targets), tested.features.shape[1]), np.nan)
+            return cls(tested, nothing, nothing, np.full(nothing.shape, -1), nothing, nothing)
+        plain, slopes, errors = estimate(tested.regression, tested.scores(tested.hits))
+        return cls(tested, plain, *attribute(tested, plain), slopes, errors)
+
+    @functools.cached_property
+    def q_values(self) -> np.ndarray:
+        return adjusted(p_value(self.z))
+
+    @functools.cached_property
+    def found(self) -> np.ndarray:
+        return self.q_values < FOUND_BELOW
+
+    @functools.cached_property
+    def shadowed(self) -> np.ndarray:
+        """The cells that are as strong by themselves as a find, and owe that to the drugs of one."""
+        weakest = abs(self.z[self.found]).min(initial=np.inf)
+        claimant_found = np.take_along_axis(self.found, self.claimant.clip(0), axis=0) & (self.claimant >= 0)
+        return np.asarray(~self.found & (abs(self.plain) >= weakest) & claimant_found)
+
+    @functools.cached_property
+    def groups(self) -> pd.Series:
+        """Each tested target's row in the arrays."""
+        rows = {target: row for row, targets in enumerate(self.study.targets) for target in targets}
+        return pd.Series(rows, dtype=int).rename_axis("target")
+
+    def table(self, values: np.ndarray) -> pd.DataFrame:
+        return pd.DataFrame(values[self.groups.to_numpy()], self.groups.index, self.study.features.columns)
+
+    @property
+    def p(self) -> pd.DataFrame:
+        return self.table(p_value(self.z))
+
+    @property
+    def q(self) -> pd.DataFrame:
+        return self.table(self.q_values)
+
+    @property
+    def effect(self) -> pd.DataFrame:
+        return self.table(self.slopes)
+
+
+def evidence_for(spec: FitSpec, effect: str = "total", *, within_subtype: bool = True) -> Evidence:
+    """The same for every model and seed. `effect` is "total" or "direct"."""
+    return _evidence(spec.data(), cohort_of(spec), effect == "direct", within_subtype)
+
+
+def cohort_of(spec: FitSpec) -> FitSpec:
+    """Only what the test depends on."""
+    kept = ("dataset", "tissue", "merge", "mutation", "wild_type", "line_features", "drug_features")
+    return FitSpec(**{name: getattr(spec, name) for name in kept}).fitted()
+
+
+def estimate(regression: Regression, scores: Scores) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Scores x features: z, slopes and their errors. An error is widened so that it claims no more than z does."""
+    z, (slopes, errors) = regression.z(scores), regression.slopes(scores)
+    z[np.isnan(slopes)] = np.nan
+    return z, np.where(np.isnan(z), np.nan, slopes), np.maximum(errors, abs(slopes) / np.maximum(abs(z), 1))
+
+
+def adjusted(p: np.ndarray) -> np.ndarray:
+    """Benjamini and Hochberg's q, over all that were tested."""
+    q, tested = np.full(p.shape, np.nan), np.isfinite(p)
+    if tested.any():
+        q[tested] = false_discovery_control(p[tested])
+    return q
+
+
+@functools.lru_cache(maxsize=48)
+def _evidence(_dataset: Dataset, cohort: FitSpec, direct: bool, within_subtype: bool) -> Evidence:
+    return Evidence.of(study(cohort, direct=direct, within_subtype=within_subtype))

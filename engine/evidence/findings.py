@@ -1,0 +1,193 @@
+"""A data set's findings: in every tissue and across them, for pathways, mutations and subtypes.
+
+A target's finds on closely correlated features are one finding, led by the strongest. A tissue lists its own
+findings, and those across tissues that it agrees with.
+"""
+
+import functools
+import io
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from macau_explorer.engine.data.dataset import MUTATIONS, PAN_CANCER, PATHWAYS, Dataset
+from macau_explorer.engine.evidence import cells, checks
+from macau_explorer.engine.evidence.cells import Evidence, evidence_for
+from macau_explorer.engine.evidence.grades import Grade, agreeing, everywhere, genotype, grade
+from macau_explorer.engine.evidence.study import SUBTYPES
+from macau_explorer.engine.fitting.layers import correlation
+from macau_explorer.engine.fitting.spec import FitSpec, SpecTask
+from macau_explorer.engine.jobs import store
+from macau_explorer.engine.jobs.effort import Effort
+from macau_explorer.engine.jobs.task import Arrays, Batch, Progress
+
+KINDS = (PATHWAYS, MUTATIONS, SUBTYPES)
+CORRELATED_BEYOND = 0.6
+_RANKS = {Grade.STRONG: 0, Grade.ACROSS: 1, Grade.MODERATE: 1, Grade.ONE_COMPOUND: 2}
+# What a finding that a tissue only agrees with takes from the finding across tissues.
+_BORROWED = [
+    "support", "related", "shadowed", "screens", "screens_for", "screens_against", "compounds", "key_compound",
+    "z_without_it", "mutations", "beyond_genotype",
+]  # fmt: skip
+_SECONDS_PER_RESPONSE = 1.5e-5
+
+
+class FindingsTask(SpecTask):
+    # Each tissue reads the tests across tissues, which one thread then computes once.
+    serial: ClassVar[bool] = True
+
+    def title(self) -> str:
+        return f"Findings: {self.spec.data().title}"
+
+    def identity(self) -> dict[str, Any]:
+        dataset = self.spec.data()
+        return {"test": cells.VERSION, "subtypes": dataset.subtypes_fingerprint, "tissues": dataset.tissues}
+
+    def effort(self) -> Effort:
+        dataset = self.spec.data()
+        batches = len(self._cohorts())
+        return Effort(batches, dataset.response.size * _SECONDS_PER_RESPONSE / batches)
+
+    def batches(self) -> list[Batch]:
+        return [functools.partial(_batch, cohort) for cohort in self._cohorts()]
+
+    def combine(self, batches: Sequence[Arrays]) -> Arrays:
+        tables = [table for table in map(_unpacked, batches) if len(table)]
+        return _packed(_ranked(pd.concat(tables, ignore_index=True)) if tables else pd.DataFrame())
+
+    def _cohorts(self) -> list[FitSpec]:
+        dataset = self.spec.data()
+        tissues = [PAN_CANCER, *dataset.tissues] if len(dataset.tissues) > 1 else [PAN_CANCER]
+        return [
+            FitSpec(dataset=self.spec.dataset, tissue=tissue, line_features=kind)
+            for tissue in tissues
+            for kind in KINDS
+            # Subtypes are compared within their tissue, and need no second test across tissues.
+            if kind in dataset.line_features or (kind == SUBTYPES and (tissue != PAN_CANCER or len(tissues) == 1))
+        ]
+
+
+def read_findings(dataset: str) -> pd.DataFrame:
+    """The most believable first. Raises store.Pending. Beside the columns of `grades.grade`:
+
+    tissue, kind     the cohort, and the kind of feature
+    targets          those with the same drugs
+    shadowed         other targets that cannot be told from them
+    related          correlated features that are found for them too
+    mutations        those found for the target, and `beyond_genotype`, whether it holds beside them
+    is_echo          whether it repeats, in a tissue, a finding across tissues
+    shown_in         for a finding across tissues, the tissues that show it by themselves
+    """
+    task = FindingsTask(spec=FitSpec(dataset=dataset))
+    store.require(task)
+    return _read(task.spec.data(), task)
+
+
+@functools.lru_cache(maxsize=4)
+def _read(_dataset: Dataset, task: FindingsTask) -> pd.DataFrame:
+    return _unpacked(*store.require(task))
+
+
+def _batch(spec: FitSpec, _progress: Progress | None) -> Arrays:
+    own = _own_findings(spec.data(), spec)
+    wider = everywhere(spec)
+    return _packed(own if wider is None else _with_echoes(spec, own, _own_findings(spec.data(), wider)))
+
+
+@functools.lru_cache(maxsize=4)
+def _own_findings(_dataset: Dataset, spec: FitSpec) -> pd.DataFrame:
+    here = evidence_for(spec)
+    clusters = _clusters(here)
+    table = _described(spec, [(row, members[0]) for row, members in clusters])
+    names, targets = here.study.features.columns, here.study.targets
+    verdicts = [genotype(spec, row, members[0]) for row, members in clusters]
+    return table.assign(
+        support=table["z"].abs(),
+        related=[names[members[1:]].tolist() for _, members in clusters],
+        shadowed=[[target for other in _shadowed(here, *cluster) for target in targets[other]] for cluster in clusters],
+        mutations=[mutations for mutations, _ in verdicts],
+        beyond_genotype=[holds for _, holds in verdicts],
+        is_echo=False,
+    )
+
+
+def _clusters(evidence: Evidence) -> list[tuple[int, list[int]]]:
+    """Each finding's target, and its features from the strongest down."""
+    clusters = []
+    for row in np.flatnonzero(evidence.found.any(axis=1)):
+        found, z = np.flatnonzero(evidence.found[row]), evidence.z[row]
+        # Of two subtypes that mirror each other, the sensitive one leads.
+        left = found[np.lexsort((z[found] < 0, -abs(z[found]).round(1)))]
+        while len(left):
+            together = correlation(evidence.study.regression.x[:, left] * np.sign(z[left]))[0] >= CORRELATED_BEYOND
+            clusters.append((row, left[together].tolist()))
+            left = left[~together]
+    return clusters
+
+
+def _shadowed(evidence: Evidence, row: int, columns: list[int]) -> np.ndarray:
+    """The targets that this one's drugs account for, and that have no find of their own among these features."""
+    claimed = evidence.shadowed[:, columns] & (evidence.claimant[:, columns] == row)
+    return np.flatnonzero(claimed.any(axis=1) & ~evidence.found[:, columns].any(axis=1))
+
+
+def _described(spec: FitSpec, positions: Sequence[tuple[int, int]]) -> pd.DataFrame:
+    rows, columns = np.array(positions, int).reshape(-1, 2).T
+    here = evidence_for(spec)
+    return grade(spec, "total", rows, columns).assign(
+        tissue=spec.tissue,
+        kind=spec.line_features,
+        targets=[list(here.study.targets[row]) for row in rows],
+        plain=here.plain[rows, columns],
+    )
+
+
+def _with_echoes(spec: FitSpec, own: pd.DataFrame, across: pd.DataFrame) -> pd.DataFrame:
+    """A tissue's own findings, and those across tissues that it agrees with. `echo_of` is their number there."""
+    here, agrees = evidence_for(spec), agreeing(spec)
+    own, positions, sources = own.assign(echo_of=-1), [], []
+    by_cell = {
+        (target, feature, finding.z > 0): finding.Index
+        for finding in own.itertuples()
+        for target in finding.targets
+        for feature in (finding.feature, *finding.related)
+    }
+    for finding in across.itertuples():
+        target, direction = finding.targets[0], finding.z > 0
+        keys = [(target, feature, direction) for feature in (finding.feature, *finding.related)]
+        if same := [by_cell[key] for key in keys if key in by_cell]:
+            own.loc[same, ["is_echo", "echo_of"]] = True, finding.Index
+        elif target in here.groups and finding.feature in here.study.features and finding.grade != Grade.ONE_COMPOUND:
+            cell = here.groups[target], here.study.features.columns.get_loc(finding.feature)
+            if agrees[cell] and not here.found[cell]:
+                positions.append(cell)
+                sources.append(finding.Index)
+    borrowed = across.loc[sources, _BORROWED].reset_index(drop=True)
+    echoes = _described(spec, positions).assign(**borrowed, is_echo=True, echo_of=sources)
+    return pd.concat([own, echoes], ignore_index=True) if sources else own
+
+
+def _ranked(table: pd.DataFrame) -> pd.DataFrame:
+    """By grade, and then by the z that the grade rests on."""
+    shown_in: dict[tuple[str, int], list[str]] = {}
+    for echo in table[table["is_echo"]].sort_values("plain", key=abs, ascending=False).itertuples():
+        if abs(echo.plain) >= checks.SHOWS:
+            shown_in.setdefault((echo.kind, echo.echo_of), []).append(echo.tissue)
+    numbers = table.groupby(["tissue", "kind"]).cumcount()
+    tissues = [
+        list(dict.fromkeys(shown_in.get((kind, number), []))) if tissue == PAN_CANCER else []
+        for tissue, kind, number in zip(table["tissue"], table["kind"], numbers, strict=True)
+    ]
+    ranked = table.assign(shown_in=tissues, rank=table["grade"].map(_RANKS))
+    return ranked.sort_values(["rank", "support"], ascending=[True, False], kind="stable", ignore_index=True)
+
+
+def _packed(table: pd.DataFrame) -> Arrays:
+    """A result is plain arrays, and this table has lists in its cells."""
+    return {"parquet": np.frombuffer(table.to_parquet(), np.uint8)}
+
+
+def _unpacked(result: Arrays) -> pd.DataFrame:
+    return pd.read_parquet(io.BytesIO(result["parquet"].tobytes()))
