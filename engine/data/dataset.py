@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from macau_explorer.engine.data.subtypes import from_gdsc
 from macau_explorer.engine.errors import UserError
 
 TARGETS = "targets"
@@ -17,6 +18,8 @@ EXPRESSION = "expression"
 
 SMALLEST_COHORT = 15
 PAN_CANCER = "all"
+# The measure of a pool whose drugs are in different units.
+SCREEN_SD = "screen SD"
 
 _HASHED_BYTES = 4 * 2**20
 _PLACEHOLDER_TARGETS = {"others", "not defined"}
@@ -24,6 +27,7 @@ _TISSUE_LABELS = {
     PAN_CANCER: "Pan-cancer",
     "": "No tissue label",
     "aero_dig_tract": "Aerodigestive tract",
+    "ewings_sarcoma": "Ewing sarcoma",
     "lung_NSCLC": "Lung (NSCLC)",
     "lung_SCLC": "Lung (SCLC)",
 }
@@ -34,12 +38,15 @@ class Dataset:
     """A screen of single drugs. Every id is text, and no table is changed after construction.
 
     response       drugs x lines; NaN is missing, and lower always means more sensitive
-    drugs          by drug id: name, synonyms ("; " between them), compound (shared by rescreens)
+    drugs          by drug id: name, synonyms ("; " between them), compound (shared by rescreens);
+                   in a pool also screen and measure
     lines          by line id: name, tissue ("" if unknown); may list lines that were not screened
     drug_features  kind -> drugs x features, with a row for every drug; always holds TARGETS
     line_features  kind -> lines x features, for the lines that have them; always holds PATHWAYS
     tissues        those fitted one by one; empty when the screen is a single cohort
     fingerprint    `fingerprint_of` the tables: what results are keyed by
+    own_subtypes   by line id; None leaves them to GDSC's list. They are outside the fingerprint
+    caveat         what is missing from it, in sentences; empty when it is whole
     """
 
     name: str
@@ -53,6 +60,8 @@ class Dataset:
     tissues: tuple[str, ...]
     fingerprint: str
     simulated: bool = False
+    own_subtypes: pd.Series | None = None
+    caveat: str = ""
 
     @classmethod
     def build(
@@ -68,6 +77,7 @@ class Dataset:
         line_features: Mapping[str, pd.DataFrame],
         tissues: Iterable[str] | None = None,
         simulated: bool = False,
+        own_subtypes: pd.Series | None = None,
     ) -> "Dataset":
         """Make a data set from fresh tables. `tissues` defaults to all that are large enough to fit."""
         if tissues is None:
@@ -87,6 +97,7 @@ class Dataset:
             tissues=tuple(tissues),
             fingerprint=dataset_fingerprint(tables, drug_features, line_features),
             simulated=simulated,
+            own_subtypes=own_subtypes,
         )
 
     @property
@@ -96,6 +107,41 @@ class Dataset:
     @property
     def pathways(self) -> pd.DataFrame:
         return self.line_features[PATHWAYS]
+
+    @cached_property
+    def subtypes(self) -> pd.Series:
+        """By line id, and "" where unknown. It raises if they need GDSC's list and that cannot be fetched."""
+        if self.own_subtypes is None:
+            return from_gdsc(self.lines.index).rename("subtype")
+        return self.own_subtypes.reindex(self.lines.index, fill_value="").rename("subtype")
+
+    @cached_property
+    def strata(self) -> pd.Series:
+        """By line id, one label for each tissue and subtype."""
+        tissues = self.lines.tissue
+        return tissues.where(self.subtypes == "", tissues + "/" + self.subtypes).rename("stratum")
+
+    @cached_property
+    def subtypes_fingerprint(self) -> str:
+        return fingerprint_of({"subtypes": self.subtypes.to_frame()})
+
+    @property
+    def is_pool(self) -> bool:
+        return "screen" in self.drugs
+
+    @cached_property
+    def screens(self) -> pd.Series:
+        """The title of each drug's screen, by drug id."""
+        return (
+            self.drugs["screen"] if self.is_pool else pd.Series(self.title, self.drugs.index, name="screen")
+        )
+
+    @cached_property
+    def measures(self) -> pd.Series:
+        """The unit of each drug's responses, by drug id."""
+        if self.is_pool:
+            return self.drugs["measure"]
+        return pd.Series(self.measure, self.drugs.index, name="measure")
 
     @cached_property
     def spread(self) -> float:
@@ -108,7 +154,10 @@ class Dataset:
 
     @cached_property
     def drug_labels(self) -> pd.Series:
-        return _distinct(self.drugs["name"])
+        """Names for people. In a pool, a compound that several screens have is named with its screen."""
+        names = self.drugs["name"]
+        copied = self.screens.groupby(self.drugs["compound"]).transform("nunique") > 1
+        return _distinct(names.mask(copied, names + " (" + self.screens + ")"))
 
     @cached_property
     def line_labels(self) -> pd.Series:

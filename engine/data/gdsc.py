@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from macau_explorer.engine.data import downloads
+from macau_explorer.engine.data import downloads, subtypes
 from macau_explorer.engine.data.dataset import MUTATIONS, PATHWAYS, TARGETS, Dataset
 
 NAME, TITLE = "gdsc", "GDSC"
@@ -27,16 +27,18 @@ def convert() -> Dataset:
     response = downloads.GDSC_RESPONSE.read_csv()
     pathways = downloads.GDSC_PATHWAYS.read_csv()
     drugs = _drugs(older_names=response.index)
+    lines = _lines(also=response.columns.union(pathways.index))
     return Dataset.build(
         name=NAME,
         title=TITLE,
         measure="ln IC50 (µM)",
         response=response.set_axis(drugs.index),
         drugs=drugs,
-        lines=_lines(also=response.columns.union(pathways.index)),
+        lines=lines,
         drug_features={TARGETS: downloads.GDSC_TARGETS.read_csv().set_axis(drugs.index).astype("float32")},
         line_features={PATHWAYS: pathways, MUTATIONS: downloads.GDSC_MUTATIONS.read_csv().astype("float32")},
         tissues=TISSUES,
+        own_subtypes=subtypes.from_gdsc(lines.index),
     )
 
 

@@ -76,8 +76,14 @@ def simulate(
     targets: int = len(TARGET_NAMES),
     shared: float = 1.0,
     own: float = 1.0,
+    subtypes: int = 0,
+    subtype_shift: float = 1.0,
 ) -> Simulation:
-    """`shared` and `own` scale the effects planted in all tissues and in one; both 0 leaves no signal."""
+    """`shared` and `own` scale the effects planted in all tissues and in one; both 0 leaves no signal.
+
+    `subtypes` splits each tissue into that many. Each is shifted in every pathway and, independently, in its
+    response to each target's drugs, by amounts whose standard deviation is `subtype_shift`.
+    """
     rng = np.random.default_rng(seed)
     drug_ids = [f"SIM-{seed}{number:03d}" for number in range(1, drugs + 1)]
     hits = _draw_targets(rng, drug_ids, targets)
@@ -89,6 +95,13 @@ def simulate(
         }
     )
     scores = _draw_scores(rng, line_tissues)
+    line_subtypes, shifts = None, np.zeros((len(scores), targets))
+    if subtypes:
+        numbers = line_tissues.groupby(line_tissues).cumcount() % subtypes + 1
+        line_subtypes = line_tissues + "_type_" + numbers.astype(str)
+        codes, distinct = pd.factorize(line_subtypes)
+        scores += rng.normal(0, subtype_shift, (len(distinct), scores.shape[1]))[codes]
+        shifts = rng.normal(0, subtype_shift, (len(distinct), targets))[codes]
     weights = {tissue: _plant(hits.columns, tissue, shared, own) for tissue in tissues}
 
     potency = hits.to_numpy() @ rng.normal(0, 1.4, targets) + rng.normal(2, 1.8, drugs)
@@ -99,6 +112,7 @@ def simulate(
         members = (line_tissues == tissue).to_numpy()
         centred = scores[members] - scores[members].mean()
         response[:, members] += rng.normal(0, 0.3, (drugs, 1)) - (hits @ planted @ centred.T).to_numpy()
+    response += hits.to_numpy() @ shifts.T
     response[rng.random(response.shape) < 0.12] = np.nan
 
     odds = scores[list(_MUTATIONS.values())].to_numpy() + rng.normal(0, 1, (len(scores), len(_MUTATIONS)))
@@ -113,6 +127,7 @@ def simulate(
         drug_features={TARGETS: hits},
         line_features={PATHWAYS: scores, MUTATIONS: mutations},
         simulated=True,
+        own_subtypes=line_subtypes,
     )
     return Simulation(dataset, weights)
 

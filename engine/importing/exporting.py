@@ -96,6 +96,8 @@ def _dataset_files(dataset: Dataset) -> Iterator[_File]:
     drugs = dataset.drugs[["name", "synonyms"]].rename(columns={"name": "drug"})
     yield _File("drugs", "--drugs ", _text(drugs, "drug_id"))
     lines = dataset.lines.rename(columns={"name": "line"})
+    if dataset.subtypes.ne("").any():
+        lines = lines.assign(subtype=dataset.subtypes)
     separately = np.where(lines.tissue.isin(dataset.tissues), "yes", "no")
     yield _File("lines", "--lines ", _text(lines.assign(fit_separately=separately), "line_id"))
     for side, tables in (("drug", dataset.drug_features), ("line", dataset.line_features)):

@@ -54,6 +54,7 @@ ALIASES: Mapping[str, Aliases] = {
         **_LINE,
         "line_id": f"{_LINE['line_id']} id",
         "line": f"{_LINE['line']} name",
+        "subtype": "subtype cancer_subtype",
         "fit_separately": "fit_separately",
     },
     EXPRESSION: {**_GENE, **_LINE},
@@ -113,7 +114,7 @@ _LAYOUTS = (
         "GDSC cell line details",
         (LINES,),
         "Sample_Name COSMIC_identifier GDSC_Tissue_descriptor_1",
-        columns={"tissue": "GDSC_Tissue_descriptor_1"},
+        columns={"tissue": "GDSC_Tissue_descriptor_1", "subtype": "GDSC_Tissue_descriptor_2"},
     ),
     Layout(
         "Cell Model Passports model list",

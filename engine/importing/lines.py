@@ -17,7 +17,7 @@ from macau_explorer.engine.importing.report import some
 from macau_explorer.engine.importing.responses import by_id
 from macau_explorer.engine.importing.rosters import LINE, Roster
 from macau_explorer.engine.importing.sheet import Inputs, Sheet
-from macau_explorer.engine.importing.tissues import tissue_ids
+from macau_explorer.engine.importing.tissues import subtype_ids, tissue_ids
 
 
 @dataclass(frozen=True)
@@ -26,12 +26,14 @@ class Lines:
 
     ids       a line of the screen's file -> its id in the tables; lines that were left out are absent
     separate  the tissues to fit one by one, if the file of lines says
+    subtypes  by id, or None if the file of lines has none and GDSC was not asked
     """
 
     ids: dict[str, str]
     table: pd.DataFrame
     features: dict[str, pd.DataFrame]
     separate: set[str] | None
+    subtypes: pd.Series | None
 
 
 def has_scores(inputs: Inputs) -> bool:
@@ -60,7 +62,7 @@ def describe_lines(
         table = FeatureFile(inputs, sheet, LINE).orient(known.roster, inputs.options.line_matches)
         known.add_features(kind, table.values, known.find(table.roster, table.file))
     if use_gdsc:
-        known.add_gdsc(scores=need_scores and not has_scores(inputs))
+        known.add_gdsc(scores=need_scores and not has_scores(inputs), subtypes=need_scores)
     return known.finish(need_scores=need_scores)
 
 
@@ -81,6 +83,7 @@ class _Knowledge:
         self._tissues: dict[str, str] = {}
         self._features: dict[str, pd.DataFrame] = {}
         self._separate: set[str] | None = None
+        self._subtypes: dict[str, str] | None = None
 
     def find(self, known: Roster | pd.DataFrame, where: str) -> dict[str, str]:
         table = known if isinstance(known, pd.DataFrame) else rosters.as_table(known)
@@ -104,7 +107,7 @@ class _Knowledge:
             sheet.assign("line", sheet.row_names())
         flags = sheet.spare(numeric=True) if sheet.layout is layouts.PLAIN else []
         flags = [position for position in flags if _looks_binary(sheet, position)]
-        if not sheet.has("tissue") and not flags and sum(map(sheet.has, LINE.roles)) < 2:
+        if not sheet.has("tissue", "subtype") and not flags and sum(map(sheet.has, LINE.roles)) < 2:
             raise sheet.lacks("tissue", "the tissues")
         notes, values = sheet.records(flags)
         ids, listed = rosters.enrol(notes, LINE)
@@ -117,6 +120,8 @@ class _Knowledge:
                 self._separate = set(
                     tissues[tissues.index.isin(wishes.index[wishes.str.casefold() == "yes"])]
                 )
+        if (labels := by_id(notes, "subtype", ids)) is not None:
+            self._add_subtypes(subtype_ids(labels[labels.index.isin(list(rows.values()))], sheet.name), rows)
         missing = np.isnan(values)
         binary = (np.isin(values, (0, 1)) | missing).all(axis=0) & ~missing.all(axis=0)
         used = [position for position, is_binary in zip(flags, binary, strict=True) if is_binary]
@@ -137,6 +142,11 @@ class _Knowledge:
         for line in self.roster:
             if tissue := known.get(line if rows is None else rows.get(line)):
                 self._tissues.setdefault(line, tissue)
+
+    def _add_subtypes(self, subtypes: pd.Series, rows: Mapping[str, str]) -> None:
+        known = subtypes.to_dict()
+        found = {line: known[row] for line, row in rows.items() if known.get(row)}
+        self._subtypes = found | (self._subtypes or {})
 
     def add_scores(self, *, required: bool) -> None:
         transcriptome = None
@@ -165,7 +175,7 @@ class _Knowledge:
         has_values = ~np.isnan(table.to_numpy()).all(axis=1)
         self._features[kind] = table if has_values.all() else table[has_values]
 
-    def add_gdsc(self, *, scores: bool) -> None:
+    def add_gdsc(self, *, scores: bool, subtypes: bool) -> None:
         try:
             reference = library.DATASETS.load(gdsc.NAME)
         except UserError as error:
@@ -184,7 +194,12 @@ class _Knowledge:
                 Option("lines"),
                 ".",
             )
-        taken = "pathway scores, tissues and mutations" if scores else "tissues and mutations"
+        taken = "tissues and mutations"
+        if subtypes and rows:
+            taken = "tissues, subtypes and mutations"
+            self._add_subtypes(reference.subtypes, rows)
+        if scores:
+            taken = f"pathway scores, {taken}"
         self._report.say("Lines", "gdsc", f"GDSC supplies their ids, and the {taken} that the files do not.")
         self._ids |= rows
         for line, row in rows.items():
@@ -222,7 +237,10 @@ class _Knowledge:
                     text = f"Features of the kind “{kind}”, for {len(rows):,} lines"
                     self._report.tally("Lines", "line features", text, values.shape[1])
         self._report.tally("Lines", "lines kept", "Lines kept", len(table))
-        return Lines(ids, table, features, self._separate)
+        subtypes = None
+        if self._subtypes is not None:
+            subtypes = pd.Series({i: self._subtypes.get(first[i], "") for i in table.index}, dtype=str)
+        return Lines(ids, table, features, self._separate, subtypes)
 
     def _clean_pathways(self) -> None:
         scores = self._features[dataset.PATHWAYS]

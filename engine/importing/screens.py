@@ -74,6 +74,7 @@ def read_screen(inputs: Inputs) -> Dataset:
         line_features=lines.features,
         tissues=_fitted_tissues(lines, response.columns, report),
         simulated=inputs.files[options.RESPONSE].name.startswith(options.SIMULATED_PREFIX),
+        own_subtypes=_subtypes(lines, report),
     )
 
 
@@ -171,6 +172,13 @@ def _fitted_tissues(lines: Lines, measured: pd.Index, report: Report) -> list[st
         "Tissues", "unlabelled", "Lines with no tissue label, which form one group there", unlabelled
     )
     return sorted(fitted.index)
+
+
+def _subtypes(lines: Lines, report: Report) -> pd.Series | None:
+    if lines.subtypes is not None:
+        sizes = lines.subtypes.value_counts().drop("", errors="ignore")
+        report.tally("Tissues", "subtypes", "Subtypes, within which lines are compared", _with_sizes(sizes))
+    return lines.subtypes
 
 
 def _with_sizes(sizes: pd.Series) -> list[str]:

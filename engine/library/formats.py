@@ -23,6 +23,7 @@ from macau_explorer.engine.library.folders import (
 )
 
 _Result = TypeVar("_Result")
+_SUBTYPES = "subtypes.parquet"
 
 
 def write_dataset(dataset: Dataset, folder: Path, *, provenance: Mapping[str, Any]) -> None:
@@ -31,6 +32,8 @@ def write_dataset(dataset: Dataset, folder: Path, *, provenance: Mapping[str, An
         draft.mkdir()
         dataset.lines.to_parquet(draft / "lines.parquet")
         dataset.drugs.to_parquet(draft / "drugs.parquet")
+        if dataset.own_subtypes is not None:
+            dataset.subtypes.to_frame().to_parquet(draft / _SUBTYPES)
         write_matrix(dataset.response, draft / "response.npz")
         for side, tables in (("drug", dataset.drug_features), ("line", dataset.line_features)):
             for kind, path in _feature_paths(draft, side, list(tables)).items():
@@ -69,10 +72,20 @@ def _read_dataset(folder: Path) -> Dataset:
         lines=read_table(folder / "lines.parquet", about),
         drug_features=_StoredFeatures(folder, "drug", about["drug_features"]),
         line_features=_StoredFeatures(folder, "line", about["line_features"]),
+        own_subtypes=_own_subtypes(folder, about),
     )
     if about["format"] == 1:
         _check_whole(dataset, folder, about)
     return dataset
+
+
+def _own_subtypes(folder: Path, about: Mapping[str, Any]) -> pd.Series | None:
+    if _SUBTYPES in about.get("sha256", {}):
+        return read_table(folder / _SUBTYPES, about)["subtype"]
+    # Format 1 has no subtypes, but it does record that an import was to do without GDSC.
+    if about["provenance"].get("options", {}).get("gdsc") is False:
+        return pd.Series(dtype=str)
+    return None
 
 
 def _check_whole(dataset: Dataset, folder: Path, about: Mapping[str, Any]) -> None:
