@@ -14,6 +14,7 @@ from macau_explorer.engine.fitting.cohort import FEWEST_CARRIERS, select_lines
 from macau_explorer.engine.fitting.models import MODELS, PER_TISSUE
 from macau_explorer.engine.fitting.spec import FitSpec
 
+_STRATA = {"tissue": "Tissue", "subtype": "Subtype"}
 _NAMED_AFTER = {
     "line_features": ("pathway", "effect", "known", "sensitive", "resistant"),
     "drug_features": ("target", "targets", "first", "second"),
@@ -61,15 +62,22 @@ def cohort_controls(view: FitSpec, *, merging: bool) -> list[Component | None]:
 
 
 def advanced_controls(
-    view: FitView, *extra: Component | None, cohort: bool = True, features: bool = True, sampler: bool = True
+    view: FitView,
+    *extra: Component | None,
+    cohort: bool = True,
+    strata: bool = True,
+    features: bool = True,
+    sampler: bool = True,
 ) -> Component:
-    """The folded row: cohort, features and sampler, after any of the page's own.
+    """The folded row: cohort, strata, features and sampler, after any of the page's own.
 
     A mutation or features that a link brings are shown even where they are not offered, as they apply.
     """
     dataset, row = view.data(), list(extra)
     if not view.model.fits_tissues_together and (cohort or view.mutation):
         row += cohort_controls(view, merging=cohort)
+    if strata:
+        row.append(controls.choice(view, "within", "Compare lines within", _STRATA))
     for name, label, kinds in (
         ("line_features", "Describe lines by", dataset.line_features),
         ("drug_features", "Describe drugs by", dataset.drug_features),

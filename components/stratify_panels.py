@@ -72,7 +72,7 @@ def ranking_panel(view: StratifySpec, formula: Formula, controls: Sequence[Compo
     scaled = (
         wording.samples_note(view, library.SAMPLES.load(view.samples))
         if view.samples
-        else f"Scores are z-scored within {view.cohort_label()}."
+        else f"Scores are z-scored within each {view.within} of the cohort."
     )
     headers = {"name": "Sample" if view.samples else "Line", "delta_pa": "Delta PA"}
     headers |= {pathway: f"{pathway} (z)" for pathway in (*formula.sensitive, *formula.resistant)}

@@ -17,7 +17,7 @@ Source = Dataset | CombinationScreen | Samples
 # Labels and values, such as "Cohort": "Skin". An empty value is left out.
 About = dict[str, str]
 
-_FIT_SETTINGS = {"line_features", "drug_features", "seed", "chains", "sweeps"}
+_FIT_SETTINGS = {"within", "line_features", "drug_features", "seed", "chains", "sweeps"}
 
 
 class View(BaseModel):

@@ -84,23 +84,23 @@ def samples_note(spec: FitSpec, samples: Samples) -> str:
 
 
 def fit_methods(
-    spec: FitSpec, *, each_tissue: bool = False, effect: EffectName = "direct", within_tissue: bool = True
+    spec: FitSpec, *, each_tissue: bool = False, effect: EffectName = "direct", keep_means: bool = False
 ) -> str:
-    """`within_tissue` is as in design.build_design."""
+    """`keep_means` is as in design.build_design."""
     dataset = spec.data()
     cohort = (
         f"tissue by tissue ({tissues_label(spec)})"
         if each_tissue
         else f"{spec.cohort_label()} ({len(select_lines(spec))} cell lines)"
     )
-    several = not each_tissue and dataset.lines.tissue[select_lines(spec)].nunique() > 1
-    centred = spec.model.fits_tissues_together or (within_tissue and several)
+    tissues = dataset.lines.tissue[select_lines(spec)]
+    centred = not keep_means and spec.centres(tissues.head(1) if each_tissue else tissues)
     return sentences(
         f"Drug responses, as {dataset.measure}, of {len(dataset.response)} drugs in {dataset.title}, "
         f"{cohort}, were modelled by Bayesian matrix factorisation (Macau) as in Yang et al. (2018), "
         f"with {spec.drug_features} as drug features and {spec.line_features}, standardised within "
-        f"{'tissue' if within_tissue else 'the cohort'}, as cell line features.",
-        "Drug and line means were removed within each tissue." if centred else "",
+        f"{'the cohort' if keep_means else spec.within}, as cell line features.",
+        f"Drug and line means were removed within each {spec.within}." if centred else "",
         spec.model.methods,
         f"Weights are posterior means over {spec.chains} Gibbs chains of {spec.sweeps:,} sweeps, the first "
         f"{spec.burn_in:,} discarded (seed {spec.seed}); a positive weight means sensitivity.",

@@ -18,7 +18,7 @@ from macau_explorer.engine import library
 from macau_explorer.engine.fitting.cohort import select_lines
 from macau_explorer.engine.fitting.models import PER_TISSUE
 from macau_explorer.engine.fitting.spec import FitSpec
-from macau_explorer.engine.prediction.predictor import Predictor
+from macau_explorer.engine.prediction.predictor import Predictor, predicting_spec
 
 _ROWS_DRAWN = 20
 _SUBJECTS = {
@@ -39,7 +39,7 @@ class PredictionsView(FitView):
 
     def cohort(self) -> FitSpec:
         """Predictions come from the per-tissue model, whichever the other pages show."""
-        return self.fit_spec(model="tissue")
+        return predicting_spec(self)
 
     def line_names(self) -> pd.Series:
         return self.data().line_labels[select_lines(self.cohort())].sort_values()
@@ -54,7 +54,7 @@ class PredictionsView(FitView):
         return [self.data(), library.SAMPLES.load(self.samples)] if scored else [self.data()]
 
     def about(self) -> About:
-        return FitView.about(self.shared(model="tissue"))
+        return FitView.about(self.shared(model="tissue", within="tissue"))
 
 
 def _controls(view: PredictionsView) -> list[Component | None]:
@@ -82,7 +82,7 @@ def _controls(view: PredictionsView) -> list[Component | None]:
         fit_controls.tissue_control(view),
         controls.choice(view, "subject", "Predict", _SUBJECTS),
         *own,
-        fit_controls.advanced_controls(view),
+        fit_controls.advanced_controls(view, strata=False),
     ]
 
 
@@ -246,7 +246,7 @@ PAGE = Page(
     controls=_controls,
     content=_content,
     methods=lambda view: (
-        f"{wording.fit_methods(view.cohort(), within_tissue=False)} Predictions are posterior means of that "
+        f"{wording.fit_methods(view.cohort(), keep_means=True)} Predictions are posterior means of that "
         "model, in which no means were removed, ± 1.96 standard deviations of the predictive distribution."
     ),
 )

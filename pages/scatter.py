@@ -62,6 +62,7 @@ class ScatterView(FitView):
             "Cohort": " beside ".join(cohort.cohort_label() for cohort in self.cohorts()),
             "Pair": f"{drugs} and {self.chosen_pathway()}",
             "Response": self.response,
+            "Settings": "within subtype" if self.within == "subtype" else "",
         }
 
 
@@ -201,8 +202,10 @@ def _statistics(view: ScatterView, points: dict[tuple[str, str], pd.DataFrame]) 
 
 
 def _methods(view: ScatterView) -> str:
-    scaled = "" if view.line_features == MUTATIONS else " z-scored within tissue"
-    adjustment = "Each line's mean response over all drugs was removed by a two-way fit."
+    scaled = "" if view.line_features == MUTATIONS else f" z-scored within {view.within}"
+    adjustment = (
+        f"Each line's mean response over all drugs was removed by a two-way fit within each {view.within}."
+    )
     return sentences(
         f"Responses in {view.data().title}, as {view.data().measure}, are plotted against {view.line_features}"
         f"{scaled}, with a least-squares line and a two-sided test of Pearson's r.",

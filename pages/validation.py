@@ -265,6 +265,7 @@ PAGE = Page(
         f"{wording.fit_methods(view)} It was cross-validated on {SETTINGS[view.setting].lower()} in "
         f"{view.task().fold_count()} folds ({view.repeats} repeats), with rescreens held out together. "
         "Interaction r is the correlation of observed and predicted values after removing drug and "
-        f"line means in each held-out block, compared with {CONTROLS} fits with shuffled lines."
+        f"line means in each held-out block and {view.within}, compared with {CONTROLS} fits with lines "
+        "shuffled within those."
     ),
 )

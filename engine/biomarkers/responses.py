@@ -13,7 +13,7 @@ from macau_explorer.engine.fitting.spec import FitSpec
 
 
 def feature_values(spec: FitSpec, feature: str) -> pd.Series:
-    """By line, z-scored within tissue as for the fit; a mutation stays 0 or 1."""
+    """By line, z-scored within strata as for the fit; a mutation stays 0 or 1."""
     dataset, lines = spec.data(), select_lines(spec)
     table = dataset.features("line", spec.line_features)
     if feature not in table.columns:
@@ -22,12 +22,12 @@ def feature_values(spec: FitSpec, feature: str) -> pd.Series:
     return (
         values
         if spec.line_features == MUTATIONS
-        else standardised(values, dataset.lines.tissue[values.index])
+        else standardised(values, dataset.lines.tissue[values.index], spec.strata()[values.index])
     )[feature]
 
 
 def responses(spec: FitSpec, drugs: Sequence[str], *, adjusted: bool) -> pd.DataFrame:
-    """Drugs x lines. Adjusted values are without each line's general sensitivity, and each tissue's."""
+    """Drugs x lines. Adjusted values are without each line's general sensitivity, and each stratum's."""
     dataset = spec.data()
     for drug in drugs:
         if drug not in dataset.response.index:
@@ -42,5 +42,5 @@ def responses(spec: FitSpec, drugs: Sequence[str], *, adjusted: bool) -> pd.Data
 def _interactions(dataset: Dataset, spec: FitSpec) -> pd.DataFrame:
     raw = dataset.response[select_lines(spec)]
     return pd.DataFrame(
-        remove_means(raw.to_numpy(), dataset.lines.tissue[raw.columns].to_numpy(str)), raw.index, raw.columns
+        remove_means(raw.to_numpy(), spec.strata()[raw.columns].to_numpy(str)), raw.index, raw.columns
     )

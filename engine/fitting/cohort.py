@@ -13,6 +13,8 @@ from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.text import counted
 
 FEWEST_CARRIERS = 3
+# Each stratum's mean uses up one line.
+_FEWEST_COMPARISONS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +23,8 @@ class Cohort:
 
     response: pd.DataFrame
     tissues: pd.Series
+    # The groups that the fit compares lines within: the tissues, or their subtypes.
+    strata: pd.Series
     drug_features: pd.DataFrame
     line_features: pd.DataFrame
     # For the joint model: the lines of tissues that have no weights of their own. They inform what is shared.
@@ -34,10 +38,15 @@ class Cohort:
             self,
             response=self.response.join(self.minor.response),
             tissues=pd.concat([self.tissues, self.minor.tissues]),
+            strata=pd.concat([self.strata, self.minor.strata]),
             line_features=pd.concat([self.line_features, self.minor.line_features])[
                 self.line_features.columns
             ],
         )
+
+    def line_arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The lines' features, tissues and strata, as an encoding takes them."""
+        return self.line_features.to_numpy(), self.tissues.to_numpy(str), self.strata.to_numpy(str)
 
     def part(self, drugs: np.ndarray | slice, lines: np.ndarray | slice) -> "Cohort":
         """By position."""
@@ -45,6 +54,7 @@ class Cohort:
             self,
             response=self.response.iloc[drugs, lines],
             tissues=self.tissues.iloc[lines],
+            strata=self.strata.iloc[lines],
             drug_features=self.drug_features.iloc[drugs],
             line_features=self.line_features.iloc[lines],
         )
@@ -85,11 +95,15 @@ def check_fittable(spec: FitSpec) -> None:
     """Refuse, with the reason, what could not be fitted."""
     dataset, fitted = spec.data(), spec.fitted()
     spec.model.check(dataset, spec.tissue)
-    count = len(select_lines(fitted))
-    if count < SMALLEST_COHORT:
+    lines = select_lines(fitted)
+    if (count := len(lines)) < SMALLEST_COHORT:
         raise UserError(
             f"{spec.cohort_label()} has {counted(count, 'cell line')} with both responses and "
             f"{spec.line_features}, and a fit needs at least {SMALLEST_COHORT}. Choose a wider cohort."
+        )
+    if spec.within == "subtype" and spec.strata()[lines].duplicated().sum() < _FEWEST_COMPARISONS:
+        raise UserError(
+            f"Too few lines of {spec.cohort_label()} share a subtype to be compared within one. Fit within tissue."
         )
     if dataset.supported_features(spec.drug_features).empty:
         raise UserError(f"No two drugs of {dataset.title} share one of their {spec.drug_features}.")
@@ -120,6 +134,7 @@ def select_cohort(spec: FitSpec) -> Cohort:
     return Cohort(
         response=dataset.response.loc[drugs, lines],
         tissues=dataset.lines.tissue[lines],
+        strata=spec.strata()[lines],
         drug_features=drug_features.loc[drugs, _ordered(drug_features.columns)],
         line_features=line_features[_ordered(informative)],
         minor=_minor_tissues(spec) if spec.model.fits_tissues_together else None,

@@ -11,6 +11,7 @@ from macau_explorer.engine.fitting.scaling import (
     FITTED_SPREAD,
     DrugScaler,
     remove_means,
+    without_lone_entries,
 )
 from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.macau.problem import Features, Problem
@@ -21,18 +22,16 @@ class Design:
     """problem       what the sampler fits
     scale         fitted response = response x scale
     weight_scale  likewise for weights; it differs when many features were damped
-    groups        for each line, the group that it was scaled within, and may be shuffled within
     layers        the matrices of weights that are reported, each with its readout
-    encode_lines  raw line features and tissues -> the sampler's features, for new lines too
+    encode_lines  raw line features, tissues and strata -> the sampler's features, for new lines too
     encode_drugs  likewise for drugs
     """
 
     problem: Problem
     scale: float
     weight_scale: float
-    groups: np.ndarray
     layers: dict[Layer, np.ndarray | None]
-    encode_lines: Callable[[np.ndarray, np.ndarray], np.ndarray]
+    encode_lines: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
     encode_drugs: Callable[[np.ndarray], np.ndarray]
 
     def readout(self) -> np.ndarray | None:
@@ -46,29 +45,38 @@ def design_for(spec: FitSpec) -> tuple[Cohort, Design]:
     return cohort, build_design(cohort, spec, spread=spec.data().spread)
 
 
-def build_design(cohort: Cohort, spec: FitSpec, *, spread: float, within_tissue: bool = True) -> Design:
+def build_design(cohort: Cohort, spec: FitSpec, *, spread: float, keep_means: bool = False) -> Design:
     """Everything is learnt from `cohort` and `spread` alone.
 
-    A cohort of several tissues is scaled and centred within each, unless `within_tissue` is off,
-    so that differences between tissues do not pass for pathway effects.
+    Features and responses are centred within strata, so that differences between those do not pass for pathway
+    effects. With `keep_means` the lines are one group, and the model predicts responses.
     """
-    tissues, raw = cohort.tissues.to_numpy(str), cohort.line_features.to_numpy()
+    centred = not keep_means and spec.centres(cohort.tissues)
+
+    def grouped(labels: np.ndarray) -> np.ndarray:
+        return labels if centred else np.zeros(len(labels), str)
+
+    def encode_lines(values: np.ndarray, its_tissues: np.ndarray, its_strata: np.ndarray) -> np.ndarray:
+        return lines.encode(values, grouped(its_tissues), grouped(its_strata))
+
+    raw, tissues, strata = cohort.line_arrays()
     minor = set() if cohort.minor is None else set(cohort.minor.tissues)
-    lines = spec.model.encoding(raw, tissues, minor=minor, within_tissue=within_tissue)
+    lines = spec.model.encoding(raw, grouped(tissues), grouped(strata), minor=minor)
     drugs = DrugScaler.learn(cohort.drug_features.to_numpy())
     scale = FITTED_SPREAD / spread
     response = cohort.response.to_numpy(float) * scale
+    if centred and spec.within == "subtype":
+        response = without_lone_entries(response, strata)
     problem = Problem(
-        response=(remove_means(response, tissues) if lines.centred else response).astype(np.float32),
+        response=(remove_means(response, strata) if centred else response).astype(np.float32),
         drug_features=Features(drugs.apply(cohort.drug_features.to_numpy())),
-        line_features=Features(lines.encode(raw, tissues), blocks=lines.blocks),
+        line_features=Features(encode_lines(raw, tissues, strata), blocks=lines.blocks),
         burn_in=spec.burn_in,
         kept=spec.sweeps - spec.burn_in,
         independent_dimensions=spec.model.independent_dimensions,
     )
-    groups = tissues if lines.centred else np.zeros(len(tissues), str)
     weight_scale = scale / (lines.damping * drugs.damping)
-    return Design(problem, scale, weight_scale, groups, lines.layers, lines.encode, drugs.apply)
+    return Design(problem, scale, weight_scale, lines.layers, encode_lines, drugs.apply)
 
 
 def shuffled_within(groups: np.ndarray, rng: np.random.Generator, count: int) -> np.ndarray:

@@ -12,26 +12,46 @@ _UNDAMPED_SPREAD = 16
 
 @dataclass(frozen=True)
 class Standardiser:
-    """Z-scores within each group. A missing value, a constant feature and an unseen group give 0."""
+    """Z-scores within each group. A missing value, a constant feature and an unseen group give 0.
+
+    Groups may be split into strata. A row is then centred in its stratum, or in its group if the stratum is
+    unseen. The deviation is pooled over the group's strata, as a stratum of a few rows cannot tell its own.
+    """
 
     moments: dict[str, tuple[np.ndarray, np.ndarray]]
+    stratum_means: dict[str, np.ndarray]
 
     @classmethod
-    def learn(cls, values: np.ndarray, groups: np.ndarray) -> "Standardiser":
-        moments = {}
+    def learn(
+        cls, values: np.ndarray, groups: np.ndarray, strata: np.ndarray | None = None
+    ) -> "Standardiser":
+        strata = groups if strata is None else strata
+        moments, stratum_means = {}, {}
         for group in np.unique(groups):
-            members = values[groups == group].astype(float)
-            count = np.isfinite(members).sum(axis=0)
-            mean = np.nansum(members, axis=0) / np.maximum(count, 1)
-            deviation = np.sqrt(np.nansum((members - mean) ** 2, axis=0) / np.maximum(count - 1, 1))
+            mean = _mean(values[groups == group].astype(float), default=0)
+            squares, freedom = np.zeros((2, values.shape[1]))
+            for stratum in np.unique(strata[groups == group]):
+                members = values[strata == stratum].astype(float)
+                stratum_means[stratum] = _mean(members, default=mean)
+                squares += np.nansum((members - stratum_means[stratum]) ** 2, axis=0)
+                freedom += np.maximum(np.isfinite(members).sum(axis=0) - 1, 0)
+            deviation = np.sqrt(squares / np.maximum(freedom, 1))
             moments[group] = mean, np.where(deviation > 1e-9 * abs(mean), deviation, np.inf)
-        return cls(moments)
+        return cls(moments, stratum_means)
 
-    def apply(self, values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    def apply(self, values: np.ndarray, groups: np.ndarray, strata: np.ndarray | None = None) -> np.ndarray:
+        strata = groups if strata is None else strata
         scores = np.zeros(values.shape, np.float32)
         for group, (mean, deviation) in self.moments.items():
-            scores[groups == group] = np.nan_to_num((values[groups == group] - mean) / deviation)
+            for stratum in np.unique(strata[groups == group]):
+                centre = self.stratum_means.get(stratum, mean)
+                scores[strata == stratum] = np.nan_to_num((values[strata == stratum] - centre) / deviation)
         return scores
+
+
+def _mean(rows: np.ndarray, *, default: np.ndarray | float) -> np.ndarray:
+    count = np.isfinite(rows).sum(axis=0)
+    return np.where(count > 0, np.nansum(rows, axis=0) / np.maximum(count, 1), default)
 
 
 @dataclass(frozen=True)
@@ -95,7 +115,19 @@ def _two_way_residuals(values: np.ndarray) -> np.ndarray:
     return np.asarray(within_rows - columns[..., None, :] + (columns @ shares.T)[..., None])
 
 
-def standardised(table: pd.DataFrame, groups: pd.Series) -> pd.DataFrame:
-    """Z-scores within each group of rows."""
-    values, labels = table.to_numpy(), groups.to_numpy(str)
-    return pd.DataFrame(Standardiser.learn(values, labels).apply(values, labels), table.index, table.columns)
+def without_lone_entries(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Drugs x lines, with NaN where a drug was measured on only one line of a group.
+
+    Centring makes such an entry exactly 0, which a fit would take for a measurement without noise.
+    """
+    kept = values.copy()
+    for group in np.unique(groups):
+        members = groups == group
+        kept[np.ix_(np.isfinite(values[:, members]).sum(axis=1) < 2, members)] = np.nan
+    return kept
+
+
+def standardised(table: pd.DataFrame, groups: pd.Series, strata: pd.Series | None = None) -> pd.DataFrame:
+    """Z-scores within each group of rows, as a Standardiser gives them."""
+    rows = table.to_numpy(), groups.to_numpy(str), (groups if strata is None else strata).to_numpy(str)
+    return pd.DataFrame(Standardiser.learn(*rows).apply(*rows), table.index, table.columns)

@@ -1,7 +1,8 @@
 """Which model to fit to which cell lines."""
 
-from typing import Any
+from typing import Any, Literal
 
+import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
 from macau_explorer.engine import library
@@ -10,6 +11,7 @@ from macau_explorer.engine.fitting.models import PER_TISSUE, ModelField
 from macau_explorer.engine.jobs.task import Arrays, Task
 from macau_explorer.engine.macau.problem import LANES
 
+Within = Literal["tissue", "subtype"]
 _BURN_IN_SHARE = 0.4
 
 
@@ -24,6 +26,7 @@ class FitSpec(BaseModel):
     mutation: str = ""
     wild_type: bool = False
     model: ModelField = PER_TISSUE
+    within: Within = "tissue"
     line_features: str = PATHWAYS
     drug_features: str = TARGETS
     seed: int = Field(0, ge=0, le=2**32 - 1)
@@ -36,6 +39,14 @@ class FitSpec(BaseModel):
 
     def data(self) -> Dataset:
         return library.DATASETS.load(self.dataset)
+
+    def strata(self) -> pd.Series:
+        """By line id, the groups whose lines the fit compares with each other."""
+        return self.data().strata if self.within == "subtype" else self.data().lines.tissue
+
+    def centres(self, tissues: pd.Series) -> bool:
+        """Whether lines of these tissues lose their strata's means. The papers fit one tissue as it is."""
+        return self.model.fits_tissues_together or self.within == "subtype" or tissues.nunique() > 1
 
     def fit_spec(self, **changes: Any) -> "FitSpec":
         """These options alone, without those of a view, and with any changes."""
@@ -74,6 +85,8 @@ class SpecTask(Task):
         # Without defaults, so that a new option leaves the ids of stored results as they are.
         options = self.spec.fitted().model_dump(mode="json", exclude={"dataset"}, exclude_defaults=True)
         own = self.model_dump(mode="json", exclude={"spec"})
+        if self.spec.within == "subtype":
+            own["subtypes"] = self.spec.data().subtypes_fingerprint
         return own | {"spec": options} | self.spec.model.identity(self.spec.data())
 
     def former_identity(self) -> dict[str, Any] | None:
@@ -99,6 +112,8 @@ class SpecTask(Task):
         parts = [spec.data().title, spec.cohort_label()]
         if spec.model != PER_TISSUE:
             parts.append(f"{spec.model} model")
+        if spec.within == "subtype":
+            parts.append("within subtypes")
         parts += [
             kind for kind in (spec.line_features, spec.drug_features) if kind not in (PATHWAYS, TARGETS)
         ]

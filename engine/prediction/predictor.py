@@ -24,6 +24,11 @@ _WIDEST_LINK = 2000
 _KEPT = ("latent", "link", "mu", "precision")
 
 
+def predicting_spec(spec: FitSpec) -> FitSpec:
+    """A response includes what its tissue and subtype add, so predictions come from the papers' model."""
+    return spec.fit_spec(model="tissue", within="tissue")
+
+
 class PredictionTask(SpecTask):
     """Posterior draws of the per-tissue model with nothing centred, so that predictions are responses."""
 
@@ -68,7 +73,7 @@ class Predictor:
     @classmethod
     def read(cls, spec: FitSpec) -> "Predictor":
         """Raises store.Pending."""
-        task = PredictionTask(spec=spec.fit_spec(model="tissue"))
+        task = PredictionTask(spec=predicting_spec(spec))
         if not store.has(task):
             check_fittable(task.spec)
         return cls(task.spec, store.require(task)[0])
@@ -127,7 +132,8 @@ class Predictor:
             )
         cohort, design = _design(self.spec)
         raw = scores[features] * cohort.line_features.std() + cohort.line_features.mean()
-        encoded = design.encode_lines(raw.to_numpy(), np.zeros(len(raw), str))
+        unlabelled = np.zeros(len(raw), str)
+        encoded = design.encode_lines(raw.to_numpy(), unlabelled, unlabelled)
         relative = self._mean_for_new_lines(encoded)
         relative -= self.typical().to_numpy(np.float32)
         samples, drugs = _lowest(relative, min(count or relative.size, relative.size))
@@ -174,7 +180,7 @@ def _lowest(values: np.ndarray, count: int) -> tuple[np.ndarray, ...]:
 
 def _design(spec: FitSpec) -> tuple[Cohort, Design]:
     cohort = select_cohort(spec)
-    return cohort, build_design(cohort, spec, spread=spec.data().spread, within_tissue=False)
+    return cohort, build_design(cohort, spec, spread=spec.data().spread, keep_means=True)
 
 
 def _moments(

@@ -122,7 +122,8 @@ def read_derivation(spec: StratifySpec) -> Derivation:
 def cohort_scores(spec: FitSpec) -> pd.DataFrame:
     """The cohort's lines x features, z-scored as for the fit."""
     dataset, lines = spec.data(), select_lines(spec)
-    return standardised(dataset.features("line", spec.line_features).loc[lines], dataset.lines.tissue[lines])
+    values = dataset.features("line", spec.line_features).loc[lines]
+    return standardised(values, dataset.lines.tissue[lines], spec.strata()[lines])
 
 
 def screen_scores(spec: FitSpec, measured: Measured) -> pd.DataFrame:

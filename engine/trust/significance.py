@@ -106,7 +106,9 @@ class PermutationTask(SpecTask):
             joint_null.refit if self.spec.model.tested_with_decoys else functools.partial(_refit, self.null)
         )
         return [
-            functools.partial(refit, design.problem, reporting, design.groups, (self.spec.seed, 1, index))
+            functools.partial(
+                refit, design.problem, reporting, cohort.strata.to_numpy(str), (self.spec.seed, 1, index)
+            )
             for index in range(-(-self.permutations // LANES))
         ]
 

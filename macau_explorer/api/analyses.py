@@ -22,7 +22,7 @@ from macau_explorer.engine.correlation import correlate
 from macau_explorer.engine.data.dataset import PAN_CANCER
 from macau_explorer.engine.errors import Option, OptionError, UserError
 from macau_explorer.engine.fitting.fit import FitTask, read_fit
-from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.fitting.spec import FitSpec, Within
 from macau_explorer.engine.synergy import stratification
 from macau_explorer.engine.synergy.similarity import eligible_pairs
 from macau_explorer.engine.trust.significance import UNCALIBRATED, Null, PermutationTask
@@ -32,9 +32,10 @@ from macau_explorer.engine.trust.validation.tasks import ValidationTask
 
 @with_shared_options
 def fit(
-    dataset: str | Screen, tissue: str, *, model: ModelName = "tissue", permutations: int = 0, null: Null = "lines",
-    line_features: str = "pathways", drug_features: str = "targets", merge: Names = (), mutation: str = "",
-    wild_type: bool = False, seed: int = 0, chains: int = 32, sweeps: int = 1000, progress: ProgressOption = True,
+    dataset: str | Screen, tissue: str, *, model: ModelName = "tissue", within: Within = "tissue",
+    permutations: int = 0, null: Null = "lines", line_features: str = "pathways", drug_features: str = "targets",
+    merge: Names = (), mutation: str = "", wild_type: bool = False, seed: int = 0, chains: int = 32,
+    sweeps: int = 1000, progress: ProgressOption = True,
 ) -> pd.DataFrame:  # fmt: skip
     """Each supported target's weight with each pathway: `weight`, its interval `low` to `high`, and `total`.
 
@@ -66,10 +67,10 @@ def fit(
 
 @with_shared_options
 def validate(
-    dataset: str | Screen, tissue: str, *, setting: Literal[1, 2, 3, 4], model: ModelName = "tissue", folds: int = 10,
-    repeats: int = 1, holdout: float = 0.1, controls: bool = True, baselines: bool = True,
-    line_features: str = "pathways", drug_features: str = "targets", merge: Names = (), mutation: str = "",
-    wild_type: bool = False, seed: int = 0, sweeps: int = 1000, progress: ProgressOption = True,
+    dataset: str | Screen, tissue: str, *, setting: Literal[1, 2, 3, 4], model: ModelName = "tissue",
+    within: Within = "tissue", folds: int = 10, repeats: int = 1, holdout: float = 0.1, controls: bool = True,
+    baselines: bool = True, line_features: str = "pathways", drug_features: str = "targets", merge: Names = (),
+    mutation: str = "", wild_type: bool = False, seed: int = 0, sweeps: int = 1000, progress: ProgressOption = True,
 ) -> pd.DataFrame:  # fmt: skip
     """The scores of the model, its shuffled controls and baselines on held-out data, a method to a row.
 
@@ -95,9 +96,9 @@ def validate(
 
 @with_shared_options
 def synergy(
-    dataset: str | Screen, tissue: str, *, model: ModelName = "tissue", max_targets: int | None = None,
-    merge: Names = (), mutation: str = "", wild_type: bool = False, seed: int = 0, chains: int = 32,
-    sweeps: int = 1000, progress: ProgressOption = True,
+    dataset: str | Screen, tissue: str, *, model: ModelName = "tissue", within: Within = "tissue",
+    max_targets: int | None = None, merge: Names = (), mutation: str = "", wild_type: bool = False, seed: int = 0,
+    chains: int = 32, sweeps: int = 1000, progress: ProgressOption = True,
 ) -> pd.DataFrame:  # fmt: skip
     """Every target pair that two drugs can test, ranked by functional similarity. These are hypotheses.
 
@@ -120,8 +121,8 @@ def stratify(
     resistant_threshold: float = 0.7, known: Names = (), sensitive: Names = (), resistant: Names = (),
     prune: bool = False, plus: Names = (), minus: Names = (), carrying: str = "", samples: str | pd.DataFrame = "",
     screen: str | Screen = "", combination: Names = (), at_least: int = 1, model: ModelName = "tissue",
-    merge: Names = (), mutation: str = "", wild_type: bool = False, seed: int = 0, chains: int = 32,
-    sweeps: int = 1000, progress: ProgressOption = True,
+    within: Within = "tissue", merge: Names = (), mutation: str = "", wild_type: bool = False, seed: int = 0,
+    chains: int = 32, sweeps: int = 1000, progress: ProgressOption = True,
 ) -> pd.DataFrame:  # fmt: skip
     """The lines to test a combination in, best first by `delta_pa`. `attrs["notes"]` has the formula.
 
@@ -169,6 +170,7 @@ def precompute(
     dataset: str | Screen,
     *,
     model: ModelName = "tissue",
+    within: Within = "tissue",
     permutations: int = 0,
     progress: ProgressOption = True,
 ) -> None:
@@ -180,7 +182,9 @@ def precompute(
         specs = [
             spec
             for tissue in (EACH_TISSUE, PAN_CANCER)
-            for spec in cohorts(work, {"dataset": dataset, "tissue": tissue, "model": model})
+            for spec in cohorts(
+                work, {"dataset": dataset, "tissue": tissue, "model": model, "within": within}
+            )
         ]
         work.compute(FitTask(spec=spec) for spec in specs)
         work.compute(PermutationTask(spec=spec, permutations=permutations) for spec in specs if permutations)

@@ -25,6 +25,8 @@ _SHARED_OPTIONS = {
     "dataset": '"gdsc", the simulated "demo", an imported name, or what `import_screen` returned.',
     "tissue": 'A tissue id, "all" for one pan-cancer fit, or "each" for every tissue in one table.',
     "model": '"tissue" fits each tissue alone, as the papers do. "joint" fits all of them together.',
+    "within": '"subtype" compares only lines of one subtype, so that differences between subtypes do not pass for '
+    'effects. "tissue" is as in the papers.',
     "line_features": '"pathways", "mutations", "expression", or another imported kind.',
     "drug_features": '"targets", or another imported kind.',
     "merge": "Other tissues to add to the cohort.",

@@ -13,6 +13,10 @@ Tissue = Annotated[str, typer.Option(help="A tissue id, all (one pan-cancer fit)
 Model = Annotated[
     Literal["tissue", "joint"], typer.Option(help="Fit each tissue alone, or all in one model.")
 ]
+Within = Annotated[
+    Literal["tissue", "subtype"],
+    typer.Option(help="Compare lines within each tissue, as the papers do, or only within each subtype."),
+]
 Merge = Annotated[list[str] | None, typer.Option(help="Another tissue to add to the cohort. Repeatable.")]
 Mutation = Annotated[str, typer.Option(help="Keep the lines with this mutation, such as KRAS_mut.")]
 WildType = Annotated[bool, typer.Option("--wild-type", help="Keep the lines without the mutation instead.")]
@@ -35,6 +39,7 @@ def fit(
     tissue: Tissue,
     out: Out,
     model: Model = "tissue",
+    within: Within = "tissue",
     permutations: Permutations = 0,
     null: Annotated[
         Literal["lines", "published"], typer.Option(help="published is not calibrated.")
@@ -60,6 +65,7 @@ def validate(
     ],
     out: Out,
     model: Model = "tissue",
+    within: Within = "tissue",
     folds: Annotated[int, typer.Option(help="At most a third of the lines are used.")] = 10,
     repeats: Annotated[int, typer.Option()] = 1,
     holdout: Annotated[float, typer.Option(help="The share of entries that setting 3 holds out.")] = 0.1,
@@ -82,6 +88,7 @@ def synergy(
     tissue: Tissue,
     out: Out,
     model: Model = "tissue",
+    within: Within = "tissue",
     max_targets: Annotated[int | None, typer.Option(min=1, help="Leave out drugs with more targets.")] = None,
     merge: Merge = None,
     mutation: Mutation = "",
@@ -117,6 +124,7 @@ def stratify(
     combination: Annotated[Names, _names("A combination of that screen, as A.B.")] = None,
     at_least: Annotated[int, typer.Option(help="The fewest combinations measured in a line.")] = 1,
     model: Model = "tissue",
+    within: Within = "tissue",
     merge: Merge = None,
     mutation: Mutation = "",
     wild_type: WildType = False,
@@ -128,7 +136,9 @@ def stratify(
     write_table(macau_explorer.stratify(**options(locals())), out)
 
 
-def precompute(dataset: DatasetName, model: Model = "tissue", permutations: Permutations = 0) -> None:
+def precompute(
+    dataset: DatasetName, model: Model = "tissue", within: Within = "tissue", permutations: Permutations = 0
+) -> None:
     """Fit every tissue, and all of them together, so that pages open at once."""
     macau_explorer.precompute(**options(locals()))
 

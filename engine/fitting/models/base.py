@@ -14,16 +14,14 @@ from macau_explorer.engine.fitting.layers import EffectName, Layer
 
 @dataclass(frozen=True, eq=False)
 class LineEncoding:
-    """encode   raw line features and tissues -> the sampler's features, for new lines too
+    """encode   raw line features, tissues and strata -> the sampler's features, for new lines too
     layers   the matrices of weights that are reported, each with its readout
-    centred  whether features and responses are centred within each tissue
     blocks   for each of the sampler's features, the block whose shrinkage it shares
     damping  what the features were multiplied by because they are many
     """
 
-    encode: Callable[[np.ndarray, np.ndarray], np.ndarray]
+    encode: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
     layers: dict[Layer, np.ndarray | None]
-    centred: bool
     blocks: np.ndarray | None = None
     damping: float = 1
 
@@ -73,9 +71,9 @@ class Model(ABC):
 
     @abstractmethod
     def encoding(
-        self, values: np.ndarray, tissues: np.ndarray, *, minor: Collection[str], within_tissue: bool
+        self, values: np.ndarray, tissues: np.ndarray, strata: np.ndarray, *, minor: Collection[str]
     ) -> LineEncoding:
-        """Learnt from lines x features. The `minor` tissues get no weights of their own."""
+        """Learnt from lines x features, centred within strata. The `minor` tissues get no weights of their own."""
 
     @abstractmethod
     def effects(self, tissue: str) -> tuple[EffectName, ...]:

@@ -57,10 +57,10 @@ class JointModel(Model):
         return {"joint_tissues": sorted(dataset.tissues)}
 
     def encoding(
-        self, values: np.ndarray, tissues: np.ndarray, *, minor: Collection[str], within_tissue: bool
+        self, values: np.ndarray, tissues: np.ndarray, strata: np.ndarray, *, minor: Collection[str]
     ) -> LineEncoding:
-        joint = JointEncoding.learn(values, tissues, reported=tuple(set(tissues) - set(minor)))
-        return LineEncoding(joint.encode, joint.layers(values, tissues), centred=True, blocks=joint.blocks())
+        joint = JointEncoding.learn(values, tissues, strata, reported=tuple(set(tissues) - set(minor)))
+        return LineEncoding(joint.encode, joint.layers(values, tissues, strata), blocks=joint.blocks())
 
     def effects(self, tissue: str) -> tuple[EffectName, ...]:
         return ("direct", "total") if tissue == PAN_CANCER else ("direct", "total", "own")

@@ -47,20 +47,15 @@ class PerTissueModel(Model):
         return {}
 
     def encoding(
-        self, values: np.ndarray, tissues: np.ndarray, *, minor: Collection[str], within_tissue: bool
+        self, values: np.ndarray, tissues: np.ndarray, strata: np.ndarray, *, minor: Collection[str]
     ) -> LineEncoding:
-        centred = within_tissue and len(set(tissues)) > 1
+        standardiser = Standardiser.learn(values, tissues, strata)
+        factor = damping(standardiser.apply(values, tissues, strata))
 
-        def groups(labels: np.ndarray) -> np.ndarray:
-            return labels if centred else np.zeros(len(labels), str)
+        def encode(raw: np.ndarray, its_tissues: np.ndarray, its_strata: np.ndarray) -> np.ndarray:
+            return factor * standardiser.apply(raw, its_tissues, its_strata)
 
-        standardiser = Standardiser.learn(values, groups(tissues))
-        factor = damping(standardiser.apply(values, groups(tissues)))
-
-        def encode(raw: np.ndarray, labels: np.ndarray) -> np.ndarray:
-            return factor * standardiser.apply(raw, groups(labels))
-
-        return LineEncoding(encode, plain_layers(encode(values, tissues)), centred, damping=factor)
+        return LineEncoding(encode, plain_layers(encode(values, tissues, strata)), damping=factor)
 
     def effects(self, tissue: str) -> tuple[EffectName, ...]:
         return "direct", "total"

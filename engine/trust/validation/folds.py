@@ -25,7 +25,7 @@ LINES_PER_FOLD = 3
 class Fold:
     """The cohort's drugs and lines that are held out, as masks, and in setting 3 its entries.
 
-    `line_blocks` labels the lines that a control may shuffle among themselves.
+    `line_blocks` labels the lines that a control may shuffle among themselves: one stratum's, in one fold.
     """
 
     new_drugs: np.ndarray
@@ -63,6 +63,7 @@ class Plan:
 
     compounds: np.ndarray
     tissues: np.ndarray
+    strata: np.ndarray
     setting: int
     folds: int
     holdout: float
@@ -71,14 +72,14 @@ class Plan:
     @classmethod
     def of(cls, cohort: Cohort, compounds: pd.Series, **options: Any) -> "Plan":
         codes = pd.factorize(compounds[cohort.response.index])[0]
-        return cls(codes, cohort.tissues.to_numpy(str), **options)
+        return cls(codes, cohort.tissues.to_numpy(str), cohort.strata.to_numpy(str), **options)
 
     def fold(self, repeat: int, index: int) -> Fold:
         drug_folds = self._rng(repeat).permutation(self.compounds.max() + 1)[self.compounds] % self.folds
-        line_folds, blocks = np.zeros((2, len(self.tissues)), int)
+        line_folds = np.zeros(len(self.tissues), int)
         entries = np.zeros((len(self.compounds), len(self.tissues)), bool) if self.setting == 3 else None
         dealt = 0
-        for number, tissue in enumerate(np.unique(self.tissues)):
+        for tissue in np.unique(self.tissues):
             members, name = self.tissues == tissue, zlib.crc32(tissue.encode())
             # A small tissue fills a few folds, starting where the last small one stopped.
             filled = int(np.clip(members.sum() // LINES_PER_FOLD, 1, self.folds))
@@ -86,16 +87,16 @@ class Plan:
             line_folds[members] = (
                 start + self._rng(repeat, name).permutation(members.sum()) % filled
             ) % self.folds
-            blocks[members] = number * self.folds
             if entries is not None:
                 drawn = self._rng(repeat, name, index + 1).random((self.compounds.max() + 1, members.sum()))
                 entries[:, members] = drawn[self.compounds] < self.holdout
         holds_lines = self.setting in (1, 4)
+        blocks = np.unique(self.strata, return_inverse=True)[1] * self.folds
         return Fold(
             new_drugs=(drug_folds == index) & (self.setting in (2, 4)),
             new_lines=(line_folds == index) & holds_lines,
             entries=entries,
-            line_blocks=blocks + line_folds * holds_lines,
+            line_blocks=blocks + line_folds if holds_lines else blocks,
         )
 
     def _rng(self, *key: int) -> np.random.Generator:

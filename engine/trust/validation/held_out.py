@@ -43,20 +43,21 @@ def predict_fold(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Predicted responses, and the predictions by which interactions are judged.
 
-    The two differ for a cohort of several tissues, whose heatmap comes from a model without means.
+    The two differ for a cohort whose heatmap comes from a model without its strata's means.
     """
     tissues = cohort.tissues.to_numpy(str)
     # A shuffle stays within a fold and is the same for all folds, as a real screen's chance patterns are.
     shuffles = shuffled_within(fold.line_blocks, np.random.default_rng([spec.seed, 3]), CONTROLS)
-    if len(set(tissues)) == 1:
+    if not spec.centres(cohort.tissues):
         predicted = predict_block(cohort, spec, fold, shuffles, method, progress)
         return predicted, predicted
     centred = predict_block(cohort, spec, fold, shuffles, method, _step(progress, 0, 2))
     second_half = _step(progress, 1, 2)
     if not spec.model.fits_tissues_together:
-        levels = predict_block(cohort, spec, fold, shuffles, method, second_half, within_tissue=False)
+        levels = predict_block(cohort, spec, fold, shuffles, method, second_half, keep_means=True)
         return levels, centred
     levels, tested = np.empty(centred.shape), tissues[fold.tested_lines]
+    strata = cohort.strata.to_numpy(str)[fold.tested_lines]
     for index, tissue in enumerate(distinct := np.unique(tested)):
         members = tissues == tissue
         alone = predict_block(
@@ -66,8 +67,10 @@ def predict_fold(
             _among(shuffles, members),
             method,
             _step(second_half, index, len(distinct)),
+            keep_means=True,
         )
-        levels[..., tested == tissue] = alone + remove_means(centred[..., tested == tissue] - alone)
+        own = tested == tissue
+        levels[..., own] = alone + remove_means(centred[..., own] - alone, strata[own])
     return levels, centred
 
 
@@ -79,7 +82,7 @@ def predict_block(
     method: FoldMethod,
     progress: Progress,
     *,
-    within_tissue: bool = True,
+    keep_means: bool = False,
 ) -> np.ndarray:
     training, test = fold.training(cohort), fold.test(cohort)
     known = training.response.stack().dropna()
@@ -88,16 +91,14 @@ def predict_block(
     new = fold.new_lines
     if spec.model.fits_tissues_together:
         training = training.with_minor_tissues()
-        minor = training.tissues.to_numpy(str)[np.count_nonzero(~new) :]
+        minor = training.strata.to_numpy(str)[np.count_nonzero(~new) :]
         among_minor = shuffled_within(minor, np.random.default_rng([spec.seed, 3, 1]), CONTROLS)
         shuffles, new = np.vstack([shuffles, len(new) + among_minor]), np.pad(new, (0, len(minor)))
-    design = build_design(training, spec, spread=float(known.std()), within_tissue=within_tissue)
+    design = build_design(training, spec, spread=float(known.std()), keep_means=keep_means)
     split = Split(
         problem=design.problem,
         new_drugs=design.encode_drugs(test.drug_features.to_numpy()) if fold.new_drugs.any() else None,
-        new_lines=design.encode_lines(test.line_features.to_numpy(), test.tissues.to_numpy(str))
-        if fold.new_lines.any()
-        else None,
+        new_lines=design.encode_lines(*test.line_arrays()) if fold.new_lines.any() else None,
         shuffles=shuffles,
         new=new,
     )

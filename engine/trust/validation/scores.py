@@ -3,7 +3,7 @@
 pooled_r       The paper's: r across lines for each drug (setting 1), across drugs for each line (2), or
                over the block (3 and 4). Knowing each drug's potency is enough to score well in 2 to 4.
 interaction_r  r after removing drug and line means from observed and predicted values, in each block and
-               tissue. Only knowing which line suits which drug scores here.
+               stratum. Only knowing which line suits which drug scores here.
 """
 
 import numpy as np
@@ -30,11 +30,11 @@ def pooled_r(observed: np.ndarray, predicted: np.ndarray, setting: int) -> np.nd
 
 
 def interactions(
-    observed: np.ndarray, predicted: np.ndarray, tissues: np.ndarray
+    observed: np.ndarray, predicted: np.ndarray, strata: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The observed and then each predicted matrix without their means, and the sums for `correlation_from`."""
     values = _stack(observed, predicted)
-    centred = remove_means(values, tissues)
+    centred = remove_means(values, strata)
     return centred, _sums(values, centred, axis=(1, 2))
 
 

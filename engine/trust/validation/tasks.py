@@ -52,9 +52,9 @@ class FoldsTask(FoldOptions, SpecTask):
         return [FitTask(spec=self.spec)]
 
     def effort(self) -> Effort:
-        # Several tissues are fitted both with their means and without.
-        several_tissues = self.spec.fitted().tissue == PAN_CANCER or self.spec.merge
-        return Effort(self.repeats * self.fold_count(), self._fit_seconds() * (2 if several_tissues else 1))
+        # Strata are fitted both with their means and without.
+        centred = self.spec.fitted().tissue == PAN_CANCER or self.spec.merge or self.spec.within == "subtype"
+        return Effort(self.repeats * self.fold_count(), self._fit_seconds() * (2 if centred else 1))
 
     def batches(self) -> list[Batch]:
         check_fittable(self.spec)
@@ -175,13 +175,14 @@ def _score_fold(
     levels, centred = held_out.predict_fold(cohort, spec, fold, method, progress or (lambda _: None))
     test = fold.test(cohort)
     observed, tissues = test.response.to_numpy(float), test.tissues.to_numpy(str)
+    strata = test.strata.to_numpy(str)
     groups = ["", *np.unique(plan.tissues)] if spec.model.fits_tissues_together else [""]
     rng = np.random.default_rng(index)
     pooled, sums, points, names = [], [], [], []
     for group in groups:
         members = (tissues == group) | (group == "")
         block = observed[:, members]
-        left, block_sums = scores.interactions(block, centred[..., members], tissues[members])
+        left, block_sums = scores.interactions(block, centred[..., members], strata[members])
         pooled.append(scores.pooled_r(block, levels[..., members], plan.setting))
         sums.append(block_sums)
         drugs, lines = rng.permutation(np.argwhere(np.isfinite(block)))[: _POINTS_KEPT // plan.folds].T

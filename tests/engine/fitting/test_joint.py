@@ -37,7 +37,7 @@ def encoded(seed, width):
     values = rng.normal(0, 2, (4, width))[codes] + rng.uniform(0.5, 3, (4, width))[codes] * rng.normal(
         size=(len(TISSUES), width)
     )
-    return values, JointEncoding.learn(values, TISSUES, reported=("a", "b", "c", "absent"))
+    return values, JointEncoding.learn(values, TISSUES, TISSUES, reported=("a", "b", "c", "absent"))
 
 
 def permuted(**options):
@@ -58,13 +58,15 @@ def permuted(**options):
 @given(seeds, st.sampled_from([1, 3, 11, 16]))
 def test_weights_are_mean_slopes_per_pooled_standard_deviation(seed, width):
     values, encoding = encoded(seed, width)
-    layers = encoding.layers(values, TISSUES)
+    layers = encoding.layers(values, TISSUES, TISSUES)
     centred = values - np.array([values[tissue == TISSUES].mean(axis=0) for tissue in TISSUES])
     pooled = np.sqrt((centred**2).sum(axis=0) / (len(values) - 4))
     for tissue in "abc":
         members, direct = tissue == TISSUES, layers[Layer("direct", tissue)]
         for column, step in enumerate(np.diag(pooled)):
-            change = encoding.encode(values + step, TISSUES) - encoding.encode(values - step, TISSUES)
+            change = encoding.encode(values + step, TISSUES, TISSUES) - encoding.encode(
+                values - step, TISSUES, TISSUES
+            )
             assert_allclose(change[members].mean(axis=0) / 2, direct[:, column], atol=1e-5)
             alone = np.polyfit(
                 centred[members, column] / pooled[column], centred[members] / pooled @ direct.T, 1
@@ -78,8 +80,10 @@ def test_weights_are_mean_slopes_per_pooled_standard_deviation(seed, width):
 @given(seeds)
 def test_features_ignore_units_and_cannot_stand_in_for_a_tissue(seed):
     values, encoding = encoded(seed, 4)
-    features, other = encoding.encode(values, TISSUES), values * [1, 1e-3, 50, 2] + [0, 5, -300, 1]
-    again = JointEncoding.learn(other, TISSUES, reported=encoding.tissues).encode(other, TISSUES)
+    features, other = encoding.encode(values, TISSUES, TISSUES), values * [1, 1e-3, 50, 2] + [0, 5, -300, 1]
+    again = JointEncoding.learn(other, TISSUES, TISSUES, reported=encoding.tissues).encode(
+        other, TISSUES, TISSUES
+    )
     # The context's axes may flip their signs.
     assert_allclose(again @ again.T, features @ features.T, atol=1e-5)
     assert features.shape[1] == len(encoding.blocks())
@@ -90,11 +94,11 @@ def test_features_ignore_units_and_cannot_stand_in_for_a_tissue(seed):
 def test_missing_and_constant_features_leave_finite_numbers():
     values, _ = encoded(0, 4)
     values[:, 0], values[:, 1], values[TISSUES == "a", 2], values[::5, 3] = 7.3, np.nan, np.nan, np.nan
-    encoding = JointEncoding.learn(values, TISSUES, reported=("a", "b"))
-    features = encoding.encode(values, TISSUES)
+    encoding = JointEncoding.learn(values, TISSUES, TISSUES, reported=("a", "b"))
+    features = encoding.encode(values, TISSUES, TISSUES)
     assert np.isfinite(features).all()
     assert features[:, :4].any(axis=0).tolist() == [False, False, True, True]
-    assert np.isfinite(list(encoding.layers(values, TISSUES).values())).all()
+    assert np.isfinite(list(encoding.layers(values, TISSUES, TISSUES).values())).all()
     with pytest.raises(UserError, match="per-tissue model"):
         encoded(0, MOST_FEATURES + 1)
 
@@ -109,8 +113,8 @@ def test_a_single_feature_is_fitted():
 
 def test_minor_tissues_are_fitted_but_not_reported():
     name = stored(simulate(tissues=WITH_MINOR, drugs=30, targets=8).dataset)
-    _, design = design_for(FitSpec(dataset=name, model="joint"))
-    assert dict(zip(*np.unique(design.groups, return_counts=True), strict=True)) == {
+    cohort, design = design_for(FitSpec(dataset=name, model="joint"))
+    assert dict(zip(*np.unique(cohort.tissues, return_counts=True), strict=True)) == {
         tissue: size for tissue, size in WITH_MINOR.items() if tissue
     }
     assert {layer.tissue for layer in design.layers} == {"all", "skin", "colon"}

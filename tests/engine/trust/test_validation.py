@@ -37,11 +37,13 @@ def validated(dataset, **options):
         ({"tissue": "all"}, MACAU),
         ({"model": "joint"}, MACAU),
         ({"tissue": "skin"}, BASELINES),
+        ({"tissue": "skin", "within": "subtype"}, MACAU),
+        ({"model": "joint", "within": "subtype"}, MACAU),
     ],
-    ids=["tissue", "pan-cancer", "joint", "baselines"],
+    ids=["tissue", "pan-cancer", "joint", "baselines", "subtypes", "joint-subtypes"],
 )
 def test_nothing_held_out_reaches_training(setting, options, predictor):
-    name = stored(simulate(tissues={"skin": 18, "colon": 16}, drugs=30, targets=8).dataset)
+    name = stored(simulate(tissues={"skin": 18, "colon": 16}, drugs=30, targets=8, subtypes=3).dataset)
     spec = FitSpec(dataset=name, sweeps=50, **options)
     cohort = select_cohort(spec)
     fold = Plan.of(cohort, spec.data().drugs.compound, setting=setting, folds=3, holdout=0.3, seed=0).fold(
@@ -67,7 +69,7 @@ def test_nothing_held_out_reaches_training(setting, options, predictor):
 @given(seeds, st.integers(2, 8), st.lists(st.integers(1, 30), min_size=1, max_size=4))
 def test_folds_hold_out_everything_once_and_rescreens_together(seed, folds, sizes):
     compounds, tissues = np.array([*range(10), 3, 7]), np.repeat(list("abcd")[: len(sizes)], sizes)
-    plan = Plan(compounds, tissues, setting=4, folds=folds, holdout=0.5, seed=seed)
+    plan = Plan(compounds, tissues, tissues, setting=4, folds=folds, holdout=0.5, seed=seed)
     made = [plan.fold(0, index) for index in range(folds)]
     assert (sum(fold.new_drugs.astype(int) for fold in made) == 1).all()
     assert (sum(fold.new_lines.astype(int) for fold in made) == 1).all()
@@ -79,7 +81,7 @@ def test_folds_hold_out_everything_once_and_rescreens_together(seed, folds, size
 def test_a_tissue_has_the_same_folds_alone_and_among_others():
     tissues = np.repeat(["colon", "skin"], [20, 17])
     together, alone = (
-        Plan(np.arange(9), labels, 4, 5, 0.1, 0).fold(1, 2) for labels in (tissues, tissues[20:])
+        Plan(np.arange(9), labels, labels, 4, 5, 0.1, 0).fold(1, 2) for labels in (tissues, tissues[20:])
     )
     assert np.array_equal(together.new_lines[20:], alone.new_lines)
     assert np.array_equal(together.new_drugs, alone.new_drugs)
