@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from macau_explorer.engine.errors import UserError, explain
+from macau_explorer.engine.evidence.findings import FindingsTask
 from macau_explorer.engine.fitting.fit import FitTask
 from macau_explorer.engine.importing.task import ImportTask
 from macau_explorer.engine.jobs.task import Task
@@ -15,6 +16,7 @@ from macau_explorer.engine.trust.validation.tasks import BaselineTask, Validatio
 
 KINDS: list[type[Task]] = [
     BaselineTask,
+    FindingsTask,
     FitTask,
     ImportTask,
     LiteratureTask,

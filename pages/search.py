@@ -9,9 +9,9 @@ from macau_explorer.components.elements import actions, button_link, card, messa
 from macau_explorer.components.links import link
 from macau_explorer.components.page import Block, Page
 from macau_explorer.components.views import FitView
-from macau_explorer.engine.biomarkers.drugs import hits
 from macau_explorer.engine.biomarkers.search import Entry, search
 from macau_explorer.engine.data.dataset import PAN_CANCER, tissue_label
+from macau_explorer.engine.fitting.hits import hits
 
 _MOST_SHOWN = 30
 _VIEWS = {"heatmap": "Heatmap", "scatter": "Scatter", "tissues": "Across tissues"}

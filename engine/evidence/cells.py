@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.stats import false_discovery_control
 
 from macau_explorer.engine.data.dataset import Dataset
 from macau_explorer.engine.evidence.attribution import attribute
@@ -67,6 +66,11 @@ class Evidence:
     def table(self, values: np.ndarray) -> pd.DataFrame:
         return pd.DataFrame(values[self.groups.to_numpy()], self.groups.index, self.study.features.columns)
 
+    def as_in(self, other: "Evidence", values: np.ndarray) -> np.ndarray:
+        """An array of this test's cells, in the shape of another's. NaN where this has no such cell."""
+        targets = [group[0] for group in other.study.targets]
+        return np.asarray(self.table(values).reindex(targets, columns=other.study.features.columns), float)
+
     @property
     def p(self) -> pd.DataFrame:
         return self.table(p_value(self.z))
@@ -100,12 +104,15 @@ def estimate(regression: Regression, scores: Scores) -> tuple[np.ndarray, np.nda
 
 def adjusted(p: np.ndarray) -> np.ndarray:
     """Benjamini and Hochberg's q, over all that were tested."""
+    # It takes a quarter of a second to import, which most commands do not need.
+    from scipy.stats import false_discovery_control
+
     q, tested = np.full(p.shape, np.nan), np.isfinite(p)
     if tested.any():
         q[tested] = false_discovery_control(p[tested])
     return q
 
 
-@functools.lru_cache(maxsize=48)
+@functools.lru_cache(maxsize=32)
 def _evidence(_dataset: Dataset, cohort: FitSpec, direct: bool, within_subtype: bool) -> Evidence:
     return Evidence.of(study(cohort, direct=direct, within_subtype=within_subtype))

@@ -25,7 +25,9 @@ def differences(spec: FitSpec, effect: str = "total") -> pd.DataFrame:
     `slope` is the tissue's, with its `error`, and `others` that of the rest. `difference` has the interval `low`
     to `high`, `p`, and a `q` that allows for searching every tissue and pair.
     """
-    return _differences(spec.data(), cohort_of(spec.fit_spec(tissue=PAN_CANCER, merge=())), effect == "direct")
+    return _differences(
+        spec.data(), cohort_of(spec.fit_spec(tissue=PAN_CANCER, merge=())), effect == "direct"
+    )
 
 
 def slopes_by_tissue(whole: Study, scores: Scores) -> tuple[list[str], np.ndarray, np.ndarray, np.ndarray]:
@@ -68,6 +70,8 @@ def _differences(_dataset: Dataset, cohort: FitSpec, direct: bool) -> pd.DataFra
     }  # fmt: skip
     targets = [target for group in whole.targets for target in group]
     rows = np.repeat(np.arange(len(whole.targets)), list(map(len, whole.targets)))
-    cells = pd.MultiIndex.from_product([tissues, targets, whole.features.columns], names=["tissue", "target", "feature"])
+    cells = pd.MultiIndex.from_product(
+        [tissues, targets, whole.features.columns], names=["tissue", "target", "feature"]
+    )
     table = pd.DataFrame({name: values[:, rows].ravel() for name, values in columns.items()}, cells)
     return table.dropna(subset="p").reset_index()

@@ -65,7 +65,8 @@ class FindingsTask(SpecTask):
             for tissue in tissues
             for kind in KINDS
             # Subtypes are compared within their tissue, and need no second test across tissues.
-            if kind in dataset.line_features or (kind == SUBTYPES and (tissue != PAN_CANCER or len(tissues) == 1))
+            if kind in dataset.line_features
+            or (kind == SUBTYPES and (tissue != PAN_CANCER or len(tissues) == 1))
         ]
 
 
@@ -106,9 +107,12 @@ def _own_findings(_dataset: Dataset, spec: FitSpec) -> pd.DataFrame:
     return table.assign(
         support=table["z"].abs(),
         related=[names[members[1:]].tolist() for _, members in clusters],
-        shadowed=[[target for other in _shadowed(here, *cluster) for target in targets[other]] for cluster in clusters],
+        shadowed=[
+            [target for other in _shadowed(here, *cluster) for target in targets[other]]
+            for cluster in clusters
+        ],
         mutations=[mutations for mutations, _ in verdicts],
-        beyond_genotype=[holds for _, holds in verdicts],
+        beyond_genotype=np.array([holds for _, holds in verdicts], bool),
         is_echo=False,
     )
 
@@ -121,8 +125,10 @@ def _clusters(evidence: Evidence) -> list[tuple[int, list[int]]]:
         # Of two subtypes that mirror each other, the sensitive one leads.
         left = found[np.lexsort((z[found] < 0, -abs(z[found]).round(1)))]
         while len(left):
-            together = correlation(evidence.study.regression.x[:, left] * np.sign(z[left]))[0] >= CORRELATED_BEYOND
-            clusters.append((row, left[together].tolist()))
+            together = (
+                correlation(evidence.study.regression.x[:, left] * np.sign(z[left]))[0] >= CORRELATED_BEYOND
+            )
+            clusters.append((int(row), left[together].tolist()))
             left = left[~together]
     return clusters
 
@@ -159,7 +165,11 @@ def _with_echoes(spec: FitSpec, own: pd.DataFrame, across: pd.DataFrame) -> pd.D
         keys = [(target, feature, direction) for feature in (finding.feature, *finding.related)]
         if same := [by_cell[key] for key in keys if key in by_cell]:
             own.loc[same, ["is_echo", "echo_of"]] = True, finding.Index
-        elif target in here.groups and finding.feature in here.study.features and finding.grade != Grade.ONE_COMPOUND:
+        elif (
+            target in here.groups
+            and finding.feature in here.study.features
+            and finding.grade != Grade.ONE_COMPOUND
+        ):
             cell = here.groups[target], here.study.features.columns.get_loc(finding.feature)
             if agrees[cell] and not here.found[cell]:
                 positions.append(cell)

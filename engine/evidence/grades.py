@@ -43,7 +43,9 @@ def agreeing(spec: FitSpec, effect: str = "total", *, shadowed: bool = False) ->
     if (wider := everywhere(spec)) is None:
         return np.zeros(here.z.shape, bool)
     across = evidence_for(wider, effect)
-    direction = across.as_in(here, np.where(across.shadowed if shadowed else across.found, np.sign(across.plain), 0))
+    direction = across.as_in(
+        here, np.where(across.shadowed if shadowed else across.found, np.sign(across.plain), 0)
+    )
     return np.asarray(here.plain * direction >= AGREES_BEYOND)
 
 
@@ -91,12 +93,15 @@ def genotype(spec: FitSpec, row: int, column: int) -> tuple[Sequence[str], bool]
     here, dataset = evidence_for(spec), spec.data()
     if spec.line_features == MUTATIONS or MUTATIONS not in dataset.line_features:
         return [], True
-    target, strengths = here.study.targets[row][0], []
+    target = here.study.targets[row][0]
+    strengths: list[tuple[float, str]] = []
     for cohort in filter(None, (spec, everywhere(spec))):
         mutations = evidence_for(cohort.fit_spec(line_features=MUTATIONS))
         if (own := mutations.groups.get(target)) is not None:
             passing = mutations.found[own] | mutations.shadowed[own]
-            strengths += zip(-abs(mutations.plain[own, passing]), mutations.study.features.columns[passing], strict=True)
+            strengths += zip(
+                -abs(mutations.plain[own, passing]), mutations.study.features.columns[passing], strict=True
+            )
     ranked = list(dict.fromkeys(name for _, name in sorted(strengths)))
     carriers = dataset.line_features[MUTATIONS][ranked].reindex(here.study.features.index)
     held = carriers.loc[:, carriers.nunique() > 1].iloc[:, :_MOST_MUTATIONS_HELD]

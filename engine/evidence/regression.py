@@ -112,11 +112,15 @@ class Regression:
             z[cells] = tail_z(totals[cells], by_score[cells[0]], self._frequencies[features[part]])
         return np.asarray(z)
 
-    def _shuffling_moments(self, residuals: np.ndarray, columns: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    def _shuffling_moments(
+        self, residuals: np.ndarray, columns: np.ndarray | None
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The sums of residual x feature, and their variances when a feature is shuffled within strata."""
 
         def products(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-            return np.asarray(left.T @ right if columns is None else np.einsum("ij,ij->j", left, right[:, columns]))
+            return np.asarray(
+                left.T @ right if columns is None else np.einsum("ij,ij->j", left, right[:, columns])
+            )
 
         variances = products(self.strata.sums(residuals**2), self._variances)
         return products(residuals, self.x), np.where(variances > 1e-12, variances, np.nan)
@@ -132,7 +136,9 @@ class Regression:
         carriers, known = self.strata.sums(self.features == 1), self.strata.sums(np.isfinite(self.features))
         return np.ascontiguousarray((carriers / np.maximum(known, 1))[self.strata.codes].T, np.float32)
 
-    def _least_squares(self, centred: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _least_squares(
+        self, centred: np.ndarray, weights: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Slopes and errors as scores x features, and each score's degrees of freedom."""
         width = self.x.shape[1]
         outer = (self.x[:, :, None] * self.x[:, None, :]).reshape(len(self.x), -1)

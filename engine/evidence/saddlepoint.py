@@ -28,7 +28,9 @@ def tail_z(totals: np.ndarray, residuals: np.ndarray, frequencies: np.ndarray) -
     return np.asarray(np.sign(totals) * np.maximum(deviate, 0))
 
 
-def _saddlepoint(totals: np.ndarray, residuals: np.ndarray, odds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _saddlepoint(
+    totals: np.ndarray, residuals: np.ndarray, odds: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The tilt at which each total is the expected one, and the variance there: Newton's steps within a bracket."""
     tilt = (1 / abs(residuals).max(axis=1)).astype(np.float32)
     low, high, variance = np.zeros_like(tilt), np.full_like(tilt, np.inf), np.zeros_like(tilt)

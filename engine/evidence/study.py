@@ -11,8 +11,8 @@ from macau_explorer.engine.data.dataset import PATHWAYS, Dataset
 from macau_explorer.engine.evidence.regression import Regression, Scores
 from macau_explorer.engine.evidence.sensitivity import sensitivity
 from macau_explorer.engine.evidence.strata import Strata
-from macau_explorer.engine.fitting.cohort import _informative as informative, select_lines
-from macau_explorer.engine.data.hits import hits
+from macau_explorer.engine.fitting.cohort import informative, select_lines
+from macau_explorer.engine.fitting.hits import hits
 from macau_explorer.engine.fitting.spec import FitSpec
 
 # A kind of features that only this test has. It compares the subtypes of a tissue.
@@ -51,7 +51,9 @@ class Study:
     def with_features(self, features: pd.DataFrame, *, direct: bool = False) -> "Study":
         """The same lines, strata and targets. Lines that `features` lacks count as average."""
         table = features.reindex(self.features.index)
-        return replace(self, features=table, regression=Regression(table.to_numpy(float), self.regression.strata, direct))
+        return replace(
+            self, features=table, regression=Regression(table.to_numpy(float), self.regression.strata, direct)
+        )
 
     @functools.cached_property
     def compounds(self) -> np.ndarray:
@@ -92,7 +94,9 @@ def _subtypes(dataset: Dataset, lines: pd.Index) -> pd.DataFrame:
     return pd.get_dummies(subtypes.where(is_compared & (subtypes != "")), dtype=float)
 
 
-def _testable_targets(dataset: Dataset, kind: str, measured: np.ndarray) -> tuple[list[tuple[str, ...]], np.ndarray]:
+def _testable_targets(
+    dataset: Dataset, kind: str, measured: np.ndarray
+) -> tuple[list[tuple[str, ...]], np.ndarray]:
     """Targets with the same measured drugs are one, and need two compounds."""
     table = hits(dataset, kind).loc[dataset.response.index, sorted(dataset.supported_features(kind))]
     by_target = np.ascontiguousarray(table.to_numpy().T) & measured

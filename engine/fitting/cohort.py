@@ -126,8 +126,8 @@ def select_cohort(spec: FitSpec) -> Cohort:
     lines, drugs = _ordered(select_lines(spec.fitted())), _ordered(dataset.response.index)
     drug_features = dataset.features("drug", spec.drug_features)
     line_features = dataset.features("line", spec.line_features).loc[lines]
-    informative = line_features.columns[_informative(line_features.to_numpy())]
-    if informative.empty:
+    varying = line_features.columns[informative(line_features.to_numpy())]
+    if varying.empty:
         raise UserError(
             f"None of the {spec.line_features} varies enough in {spec.cohort_label()} to be fitted."
         )
@@ -136,7 +136,7 @@ def select_cohort(spec: FitSpec) -> Cohort:
         tissues=dataset.lines.tissue[lines],
         strata=spec.strata()[lines],
         drug_features=drug_features.loc[drugs, _ordered(drug_features.columns)],
-        line_features=line_features[_ordered(informative)],
+        line_features=line_features[_ordered(varying)],
         minor=_minor_tissues(spec) if spec.model.fits_tissues_together else None,
     )
 
@@ -147,7 +147,7 @@ def _minor_tissues(spec: FitSpec) -> Cohort:
     return everyone.part(slice(None), ~everyone.tissues.isin(["", *spec.data().tissues]).to_numpy())
 
 
-def _informative(values: np.ndarray) -> np.ndarray:
+def informative(values: np.ndarray) -> np.ndarray:
     """Features that vary; one that is 0 or 1 must have a few lines of each."""
     ones, zeros = (values == 1).sum(axis=0), (values == 0).sum(axis=0)
     binary = ones + zeros == np.isfinite(values).sum(axis=0)

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from macau_explorer.engine.biomarkers.drugs import hits
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.fitting.cohort import Cohort, check_fittable, select_cohort
 from macau_explorer.engine.fitting.design import Design, build_design
 from macau_explorer.engine.fitting.fit import Z_95, FitTask
+from macau_explorer.engine.fitting.hits import hits
 from macau_explorer.engine.fitting.spec import FitSpec, SpecTask
 from macau_explorer.engine.jobs import store
 from macau_explorer.engine.jobs.effort import Effort

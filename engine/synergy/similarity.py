@@ -12,10 +12,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from macau_explorer.engine.biomarkers.drugs import hits, measured_drugs
+from macau_explorer.engine.biomarkers.drugs import measured_drugs
 from macau_explorer.engine.data.dataset import Dataset
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.fitting.fit import Fit
+from macau_explorer.engine.fitting.hits import hits
 
 THRESHOLD = 0.7
 MOST_TARGETS = 5000

@@ -10,12 +10,12 @@ import pandas as pd
 from pydantic import Field
 
 from macau_explorer.engine import library
-from macau_explorer.engine.biomarkers.drugs import hits
 from macau_explorer.engine.data.dataset import PATHWAYS
 from macau_explorer.engine.data.names import match_drugs
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.fitting.cohort import mutation_status, select_lines
 from macau_explorer.engine.fitting.fit import Fit, read_fit
+from macau_explorer.engine.fitting.hits import hits
 from macau_explorer.engine.fitting.scaling import standardised
 from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.jobs import store
