@@ -10,6 +10,10 @@ from pydantic import ValidationError
 class UserError(Exception):
     """A request that cannot be met. The message names the cause and, where there is one, the remedy."""
 
+    def _render_traceback_(self) -> list[str]:
+        """What a notebook shows. The fault is not in the code, so a traceback would only hide the message."""
+        return [f"UserError: {self}"]
+
 
 @dataclass(frozen=True)
 class Option:

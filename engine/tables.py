@@ -31,9 +31,8 @@ def csv_blocks(table: pd.DataFrame, *, digits: int | None = 6) -> Iterator[bytes
 
 def exact_csv(table: pd.DataFrame) -> Iterator[str]:
     """The table with its index and every digit, a part at a time."""
-    labelled = table.rename_axis(index=[name or "" for name in table.index.names]).reset_index(
-        allow_duplicates=True
-    )
+    index = table.index.to_frame(index=False).set_axis([name or "" for name in table.index.names], axis=1)
+    labelled = pd.concat([index, table.reset_index(drop=True)], axis=1)
     if table.index.nlevels > 1 or not all(kind.kind in "fiu" for kind in table.dtypes):
         yield from _blocks(labelled, None)
         return

@@ -33,7 +33,7 @@ class _File:
 def write_archive(name: str, destination: IO[bytes]) -> None:
     """A zip of the tables of anything in the library, with a README that says how to import them."""
     files, about, simulated = _contents(name)
-    command = [f"macau-explorer import {name[:55]}-copy"]
+    command = [f"macau-explorer import {name.partition(':')[0][:55]}-copy"]
     with zipfile.ZipFile(destination, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
         for file in files:
             file_name = f"{SIMULATED_PREFIX if simulated else ''}{file.stem}.csv"

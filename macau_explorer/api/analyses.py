@@ -129,7 +129,7 @@ def stratify(
     drug: Instead of targets, two drugs by name or id.
     mechanism: 1 is synergy by similarity, and 2 by compensation. "auto" follows the targets' similarity.
     sensitive_threshold: A pathway joins the sensitive group if it has this share of the top one's weight.
-    resistant_threshold: Likewise for the resistant group.
+    resistant_threshold: The share that a pathway needs to join the resistant group.
     known: Pathways known from the literature, which join the group on their side.
     sensitive: The sensitive group, in place of the rule's.
     resistant: The resistant group, in place of the rule's.

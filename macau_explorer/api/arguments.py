@@ -1,8 +1,9 @@
 """What the functions accept, and how that becomes the engine's names and specs."""
 
+import re
 import secrets
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, TypeVar
 
 import pandas as pd
@@ -41,21 +42,39 @@ _SHARED_OPTIONS = {
 class Screen:
     """An imported screen. Pass it wherever a function takes the name of one.
 
-    data    its tables, such as `data.response`, `data.targets` and `data.pathways`
-    report  what the import understood, a finding to a row
+    `report` has what the import understood, a finding to a row.
     """
 
     summary: str
-    data: Dataset | CombinationScreen = field(repr=False)
     report: pd.DataFrame = field(repr=False)
+    _data: Dataset | CombinationScreen = field(repr=False)
+
+    @property
+    def data(self) -> Any:
+        """A copy of its tables, such as `data.response`, `data.targets` and `data.pathways`."""
+        return copied(self._data)
+
+
+def copied(stored: Any) -> Any:
+    """Results are kept under the hash of the tables, so a caller must never be able to change those."""
+
+    def copy(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {kind: copy(table) for kind, table in value.items()}
+        # pandas copies the values too, once either side is written to.
+        return value.copy(deep=False) if isinstance(value, pd.DataFrame | pd.Series) else value
+
+    return replace(stored, **{part.name: copy(getattr(stored, part.name)) for part in fields(stored)})
 
 
 def with_shared_options(function: _Function) -> _Function:
     """Add to a function's documentation the options that it shares with others, so each is described once."""
-    shared = (
-        f"    {name}: {text}\n" for name, text in _SHARED_OPTIONS.items() if name in function.__annotations__
-    )
-    function.__doc__ = f"{(function.__doc__ or '').rstrip()}\n{''.join(shared)}"
+    documentation = f"{(function.__doc__ or '').rstrip()}\n"
+    for name, text in _SHARED_OPTIONS.items():
+        has_its_own = re.search(rf"\b{name}\b[\w, ]*:", documentation)
+        if name in function.__annotations__ and not has_its_own:
+            documentation += f"    {name}: {text}\n"
+    function.__doc__ = documentation
     return function
 
 
@@ -68,20 +87,24 @@ def names(given: Names) -> tuple[str, ...]:
     return (given,) if isinstance(given, str) else tuple(map(str, given))
 
 
-def name_of(given: str | Screen | pd.DataFrame, work: Work) -> str:
+def name_of(given: object, work: Work) -> str:
     """What the library knows it by. A table is taken to be the pathway scores of samples."""
-    if isinstance(given, str):
-        return given
+    if isinstance(given, str | None):
+        return given or ""
     if isinstance(given, Screen):
-        shelf: library.Shelf[Any] = (
-            library.DATASETS if isinstance(given.data, Dataset) else library.COMBINATIONS
-        )
-        return given.data.name if shelf.has(given.data.name) else shelf.hold(given.data)
-    scores = with_usual_names(given.select_dtypes("number").rename(index=str, columns=str))
+        data = given._data
+        shelf: library.Shelf[Any] = library.DATASETS if isinstance(data, Dataset) else library.COMBINATIONS
+        return data.name if shelf.has(data.name) else shelf.hold(data)
+    if not isinstance(given, pd.DataFrame):
+        raise UserError("Give a name, or what `import_screen` or `score` returned.")
+    texts = given.select_dtypes(exclude="number").columns
+    by_sample = given.set_index(texts[0]) if len(texts) and given.index.dtype.kind in "iu" else given
+    scores = with_usual_names(by_sample.select_dtypes("number").rename(index=str, columns=str))
     if scores.index.has_duplicates:
         raise UserError(f"The sample “{scores.index[scores.index.duplicated()][0]}” has more than one row.")
     samples = Samples(unstored_name(), "your samples", scores, "Their scores are taken as they were given.")
-    return library.SAMPLES.hold(work.keep(samples))
+    work.held.append(samples)
+    return library.SAMPLES.hold(samples)
 
 
 def cohorts(work: Work, arguments: Mapping[str, Any]) -> list[FitSpec]:

@@ -14,6 +14,7 @@ from macau_explorer.api.work import ProgressOption, Work, working
 from macau_explorer.engine import library, settings
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.importing import importer, options
+from macau_explorer.engine.importing.layouts import is_heading
 from macau_explorer.engine.importing.options import Options, Source
 from macau_explorer.engine.importing.report import TOPICS, Report, some
 from macau_explorer.engine.importing.sheet import Inputs
@@ -55,7 +56,7 @@ def import_screen(
     keep_expression: Keep all genes as line features.
     gdsc: Whether to look the lines up in GDSC. By default, only if their scores are needed.
     match_line: Which line a name stands for. "" leaves it out.
-    match_drug: Likewise for a drug.
+    match_drug: Which drug a name stands for.
     model, weights, scale, min_coverage, rows, column, sheet, ignore, decimal, title, dry_run: As in `score`.
     """
     arguments = dict(locals())
@@ -64,7 +65,7 @@ def import_screen(
     with working(progress) as work:
         data, report = _import(work, arguments)
     findings = pd.DataFrame([finding.model_dump() for finding in report.findings])
-    return Screen(report.summary, data, work.annotated(findings))
+    return Screen(report.summary, work.annotated(findings), data)
 
 
 @with_shared_options
@@ -117,7 +118,8 @@ def _import(work: Work, arguments: Mapping[str, Any]) -> tuple[Any, Report]:
         if name is not None:
             importer.store(name, data, inputs, title=title, dry_run=dry_run)
     if name is None or dry_run:
-        work.note(f"{f'Would store {name}' if name else 'Read'}: {inputs.report.summary}.")
+        outcome = "Read" if name is None else f"Would store {name}"
+        work.note(f"{outcome}: {inputs.report.summary}.")
         return replace(data, name=unstored_name(), title=title or name or "Your screen"), inputs.report
     work.note(f"Stored {name}: {inputs.report.summary}.")
     return replace(data, name=name, title=title or name), inputs.report
@@ -142,15 +144,29 @@ def _source(role: str, table: Table, scratch: Path) -> Source:
         raise UserError(
             f"“{role}” takes a DataFrame or a path, not {type(table).__name__}. For AnnData, use to_df()."
         )
-    # An unnamed index of whole numbers holds ids if nothing else can name the rows, and otherwise only counts them.
-    counts_rows = table.index.names == [None] and table.index.dtype.kind in "iu"
-    if counts_rows and (
-        isinstance(table.index, pd.RangeIndex) or table.select_dtypes(exclude=["number", "bool"]).size
-    ):
+    if table.empty:
+        raise UserError(f"“{role}” is empty.")
+    if table.columns.nlevels > 1:
+        # `unstack` leaves the name of the values as a level above the columns.
+        table = table.droplevel(
+            [level for level, size in enumerate(table.columns.levshape[:-1]) if size == 1], axis=1
+        )
+        if table.columns.nlevels > 1:
+            raise UserError(f"“{role}” has several rows of column names. Keep one.")
+    if _only_counts_rows(table):
         table = table.set_index(table.columns[0])
     with scratch.open("w", encoding="utf-8", newline="") as file:
         file.writelines(exact_csv(table))
     return Source(scratch, f"“{role}”", from_frame=True)
+
+
+def _only_counts_rows(table: pd.DataFrame) -> bool:
+    """An unnamed index of whole numbers holds ids, unless a column names the rows."""
+    first = str(table.columns[0])
+    has_names = (
+        table.select_dtypes(exclude=["number", "bool"]).size or is_heading(first) or first == "Unnamed: 0"
+    )
+    return bool(table.index.names == [None] and table.index.dtype.kind in "iu" and has_names)
 
 
 def _options(arguments: Mapping[str, Any]) -> Options:

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from macau_explorer.api.arguments import Screen, copied, name_of
+from macau_explorer.api.work import working
 from macau_explorer.engine import library
 from macau_explorer.engine.data import downloads
 from macau_explorer.engine.data.dataset import CombinationScreen, Dataset, Samples
@@ -22,21 +24,21 @@ def datasets() -> pd.DataFrame:
 
 
 def load(name: str) -> Dataset | CombinationScreen | Samples:
-    """Anything that is built in or stored, with its tables as attributes. Copy a table before you change it."""
-    stored: Dataset | CombinationScreen | Samples = library.find(name).load(name)
+    """Anything that is built in or stored, with copies of its tables as attributes."""
+    stored: Dataset | CombinationScreen | Samples = copied(library.find(name).load(name))
     return stored
 
 
-def export(name: str, *, out: str | os.PathLike[str]) -> None:
-    """Write anything that is built in or stored as CSV files that can be imported again.
+def export(name: str | Screen, *, out: str | os.PathLike[str]) -> None:
+    """Write a screen or stored samples as CSV files that can be imported again.
 
     out: A new folder, or a file that ends in .zip.
     """
     out = Path(out)
     if out.is_file() or (out.is_dir() and any(out.iterdir())):
         raise UserError(f"{out} is there already. Choose a new name, so that nothing is overwritten.")
-    with tempfile.TemporaryFile() as packed:
-        write_archive(name, packed)
+    with working() as work, tempfile.TemporaryFile() as packed:
+        write_archive(name_of(name, work), packed)
         packed.seek(0)
         if out.suffix.lower() == ".zip":
             with out.open("wb") as file:

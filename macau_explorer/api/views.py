@@ -1,6 +1,7 @@
 """The functions that give what the pages show. They import the pages when they are called, as that takes a second."""
 
 import os
+from dataclasses import is_dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qs, urlsplit
@@ -8,7 +9,7 @@ from urllib.parse import parse_qs, urlsplit
 import pandas as pd
 from pydantic import BaseModel
 
-from macau_explorer.api.arguments import Screen, name_of, with_shared_options
+from macau_explorer.api.arguments import name_of, with_shared_options
 from macau_explorer.api.work import ProgressOption, Work, working
 from macau_explorer.engine.errors import Option, OptionError, UserError
 from macau_explorer.engine.jobs import store
@@ -94,15 +95,16 @@ def recompute(
         # A test that someone has run since would add its columns.
         with store.finding_only(tasks):
             exported = work.read(export, recorded.link, recorded.panel)
-        matches = exported.numbers_sha256() == recorded.numbers_sha256 if recorded.numbers_sha256 else None
-        work.note(
-            {
-                True: "The numbers match the bundle's exactly.",
-                False: f"The numbers differ from the bundle's, which version {recorded.version} made; this is version "
-                f"{exported.recipe['version']}. Another release or another kind of processor can be the cause.",
-                None: "This manifest has no hash of its numbers, so they could not be compared.",
-            }[matches]
-        )
+        matches = None
+        if not recorded.numbers_sha256:
+            work.note("This manifest has no hash of its numbers, so they could not be compared.")
+        elif matches := exported.numbers_sha256() == recorded.numbers_sha256:
+            work.note("The numbers match the bundle's exactly.")
+        else:
+            work.note(
+                f"The numbers differ from the bundle's, which version {recorded.version} made; this is version "
+                f"{exported.recipe['version']}. Another release or another kind of processor can be the cause."
+            )
         return work.annotated(exported.table, matches=matches)
 
 
@@ -125,16 +127,18 @@ def _address(work: Work, page: str, options: dict[str, Any]) -> str:
     from macau_explorer.pages.router import resolve
 
     given = urlsplit(page)
-    named = {
-        name: name_of(value, work) if isinstance(value, Screen | pd.DataFrame) else value
-        for name, value in options.items()
-    }
-    address = link(given.path.rpartition("/")[2], **parse_qs(given.query, keep_blank_values=True) | named)
+    named: dict[str, Any] = parse_qs(given.query, keep_blank_values=True)
+    for name, value in options.items():
+        is_data = isinstance(value, pd.DataFrame) or is_dataclass(value)
+        named[name] = name_of(value, work) if is_data else value
+    # As in `fit`, 0 is no test.
+    named["permutations"] = named.get("permutations") or None
+    address = link(given.path.rpartition("/")[2], **named)
     view = resolve(address)[1]
     if unknown := options.keys() - type(view).model_fields.keys():
         raise UserError(
             f"This page has no option “{min(unknown)}”. It has: {', '.join(type(view).model_fields)}."
         )
-    if "permutations" in options and isinstance(view, FitView):
+    if named["permutations"] and isinstance(view, FitView):
         work.compute([view.permutation_task()])
     return address

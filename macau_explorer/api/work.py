@@ -22,7 +22,8 @@ _Result = TypeVar("_Result")
 class Work:
     def __init__(self, progress: ProgressOption, scope: ExitStack) -> None:
         self.notes: list[str] = []
-        self._kept: list[Any] = []
+        # The library forgets unstored data that nothing else refers to.
+        self.held: list[object] = []
         self._progress, self._scope = progress, scope
 
     def compute(self, tasks: Iterable[Task]) -> None:
@@ -41,11 +42,6 @@ class Work:
                 return reader(*arguments)
             except store.Pending as pending:
                 self.compute(pending.tasks)
-
-    def keep(self, held: _Result) -> _Result:
-        """Keep an object alive until the call ends."""
-        self._kept.append(held)
-        return held
 
     def note(self, text: str) -> None:
         self.notes.append(text)

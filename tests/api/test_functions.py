@@ -67,6 +67,7 @@ def test_tables_in_memory_are_not_stored_and_share_their_results_with_the_same_f
         {"response": WIDE.T},
         {"response": WIDE.rename_axis(None).astype("Float64")},
         {"response": WIDE.reset_index()},
+        {"response": LONG.set_index(["drug", "line"]).unstack()},
         {"response": LONG.sample(frac=1, random_state=0)},
         {"response": LONG.astype({"drug": "category"}).set_index(["drug", "line"])},
         {"targets": LISTS.set_index("drug"), "pathways": PATHWAYS.rename_axis(None)},
@@ -98,6 +99,29 @@ def test_anndata_is_scored_and_its_samples_are_ranked_and_predicted(home):
     predicted = mx.numbers("predictions", subject="samples", samples=scores.head(2), **QUICK)
     assert set(predicted["Sample"]) == set(scores.index[:2])
     assert list((home / "samples").iterdir()) == []
+
+
+def test_numbered_samples_keep_their_numbers_and_a_column_of_names_names_them():
+    expression = example_table("expression").T.reset_index(drop=True)
+    scores = mx.score(expression=expression, weights=example_table("weights"))
+    assert set(scores.index) == set(map(str, expression.index))
+    named = scores.add_prefix("P", axis=0).reset_index()
+    ranked = mx.stratify("demo", "skin", target=["AKT1", "MTOR"], samples=named, **QUICK)
+    assert set(ranked["line"]) == set(named["sample"])
+
+
+def test_changing_a_table_that_was_handed_out_changes_no_result():
+    screen = unstored()
+    for given, tables in (("demo", mx.load("demo")), (screen, screen.data)):
+        before = mx.numbers("scatter", dataset=given)
+        tables.response.iloc[:, :] = 0.0
+        tables.pathways.iloc[:, :] = 0.0
+        pd.testing.assert_frame_equal(mx.numbers("scatter", dataset=given), before)
+
+
+def test_an_option_is_not_described_as_another_of_its_name():
+    assert "each tissue alone" in mx.fit.__doc__
+    assert "each tissue alone" not in mx.score.__doc__ + mx.import_screen.__doc__
 
 
 def test_a_combination_screen_in_memory_checks_a_formula():
@@ -144,6 +168,10 @@ def test_a_figure_is_the_pages_own_and_opens_from_a_copied_link():
     assert mx.figure(f"https://lab.example/macau/{address}&fbclid=x").to_json() == figure.to_json()
 
 
+def test_the_test_that_a_link_names_is_run():
+    assert "q (published null)" in mx.numbers("heatmap?permutations=16&null=published", **QUICK)
+
+
 def test_two_screens_in_memory_are_compared():
     cells = mx.numbers("compare", dataset=unstored(), other_dataset=unstored(response=WIDE + 1), **QUICK)
     assert cells.filter(like="weight").corr().iat[0, 1] > 0.99
@@ -158,6 +186,8 @@ def test_two_screens_in_memory_are_compared():
         (lambda: mx.import_screen(WIDE, response=WIDE), "first argument is a name"),
         (lambda: mx.import_screen(**CLEAN), "measure="),
         (lambda: mx.score(expression=WIDE.to_numpy()), "takes a DataFrame or a path"),
+        (lambda: mx.import_screen(response=pd.DataFrame()), "is empty"),
+        (lambda: mx.figure("heatmap", dataset=mx.load("demo")), "Give a name"),
         (lambda: mx.figure("heatmap", colour="red"), "no option “colour”"),
         (lambda: mx.figure("heatmap", "nothing", **QUICK), "It has: weights"),
         (lambda: mx.figure("heatmap", target="NOPE"), "no target called “NOPE”"),
