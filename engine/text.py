@@ -1,5 +1,7 @@
 """Putting words together."""
 
+from collections.abc import Iterable
+
 
 def counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
@@ -8,3 +10,9 @@ def counted(count: int, noun: str) -> str:
 def sentences(*parts: str) -> str:
     """Those that are not empty, as one paragraph."""
     return " ".join(filter(None, parts))
+
+
+def some(names: Iterable[str], most: int = 5) -> str:
+    """The first few names, for a message."""
+    listed = list(names)
+    return ", ".join(name[:60] for name in listed[:most]) + (", …" if len(listed) > most else "")

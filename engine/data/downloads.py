@@ -48,6 +48,13 @@ class PublicFile:
                 "discarded. Try again, or check the copy that MACAU_MIRROR points to."
             ) from error
 
+    def mirrored_at(self) -> int | None:
+        """When its copy was last changed, if the mirror is a folder that has one."""
+        try:
+            return Path(settings.mirror(), self.path).expanduser().stat().st_mtime_ns
+        except OSError:
+            return None
+
     def read_csv(self) -> pd.DataFrame:
         """The file as a table that R wrote, with its row names as text."""
         table = pd.read_csv(self.fetch(), index_col=0)
@@ -65,6 +72,7 @@ def _copy(source: str, destination: str, _pooch: object) -> None:
     shutil.copyfile(Path(source).expanduser(), destination)
 
 
+_CTRP = "CFBSD-Summer2020/HW05/2348e321443109d9aa953af4fcc15ebee66cb735/CTRP_files"
 _INTERACTIONS = "saezlab/Macau_project_1/8369433d6e5d288a9cd3f6c25ef293e8c788ad0a"
 _SYNERGY = "saezlab/Macau_Synergy_Prediction/c9ab164b9f3af43c304b15f1593cef5432fb0401"
 
@@ -85,6 +93,25 @@ COLON_PATHWAYS = PublicFile(
 COLON_SYNERGY = PublicFile(
     f"{_SYNERGY}/SANGER_DATA/DATA_COMBO/combi_reduce",
     "1c918823d2ff1e1655f08ab3d8325da63265dc0d23a9383fa6c771df2f0be8e9",
+)
+CTRP_COMPOUNDS = PublicFile(
+    f"{_CTRP}/compound_info.csv", "f19d7f8df1c5b014d637eee676915784483f457025359bc48fcbf5a98e80157a"
+)
+CTRP_EXPERIMENTS = PublicFile(
+    f"{_CTRP}/Experiment_info.csv", "32c1ca045ea0e133c246044c98f14f7fa3662726d16e14773bc888cd2c051c60"
+)
+CTRP_LINES = PublicFile(
+    f"{_CTRP}/cancer_cell_line_info.csv", "ba2deef714b73e06517bfc4e08471094dbbb8e312baf35654b7e5b3964efc228"
+)
+CTRP_RESPONSE_1 = PublicFile(
+    f"{_CTRP}/AUC_1.csv", "6d8126b8c80c7e5a9c72940c55c74dc0088ec2ab4d3f57e9ba4637268af674e9"
+)
+CTRP_RESPONSE_2 = PublicFile(
+    f"{_CTRP}/AUC_2.csv", "22234b977b13f2ac1a26db47e85e767fbc76fe654971262b9f5a0bfe08372f2e"
+)
+GDSC2_RESPONSE = PublicFile(
+    "WangHYLab/scPharm/60d7661aa2fbb736998518f4efc3c1323b5852da/data/gdscdata.rda",
+    "015bbe4a84c457c60bf92687e273adc4a19a8e442d490e174bedfdeb50abf726",
 )
 GDSC_DRUGS = PublicFile(
     f"{_INTERACTIONS}/DATA/DRUG_ANALYSIS_SET_update",

@@ -86,7 +86,7 @@ def match_drugs(names: Iterable[str], drugs: pd.DataFrame) -> Matches:
             (labels, _bare_number, _bare_number),
             (labels, _drug_key, _drug_key),
             (synonyms, _drug_key, _drug_key),
-            (labels + synonyms, _without_salt, _without_salt),
+            (labels + synonyms, without_salt, without_salt),
         ],
     )
 
@@ -166,5 +166,6 @@ def _drug_key(name: str) -> str:
     return key(name.replace("(-)", "minus"))
 
 
-def _without_salt(name: str) -> str:
+def without_salt(name: str) -> str:
+    """A key that is the same for a drug and its salts."""
     return _drug_key(_SALT.sub("", _folded(name)))

@@ -13,10 +13,10 @@ from macau_explorer.engine.errors import Option, OptionError, UserError
 from macau_explorer.engine.importing import cells, limits, rosters
 from macau_explorer.engine.importing.features import FeatureFile, FeatureTable, rows_for
 from macau_explorer.engine.importing.options import DRUG_FEATURES, DRUGS, TARGETS
-from macau_explorer.engine.importing.report import some
 from macau_explorer.engine.importing.responses import by_id
 from macau_explorer.engine.importing.rosters import DRUG, Roster
 from macau_explorer.engine.importing.sheet import Inputs, Sheet
+from macau_explorer.engine.text import some
 
 # Not inside brackets: "Tankyrase 1/2 (PARP5a, PARP5b)" is one target.
 _TARGET = re.compile(r"(?:\([^()]*\)|[^,;|])+")

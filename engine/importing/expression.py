@@ -9,9 +9,10 @@ from macau_explorer.engine.importing import cells, genes, rosters
 from macau_explorer.engine.importing.features import FeatureTable, one_row_each
 from macau_explorer.engine.importing.genes import GeneFinder
 from macau_explorer.engine.importing.options import EXPRESSION, WEIGHTS
-from macau_explorer.engine.importing.report import Coverage, Report, some
+from macau_explorer.engine.importing.report import Coverage, Report
 from macau_explorer.engine.importing.rosters import LINE
 from macau_explorer.engine.importing.sheet import Inputs, Sheet
+from macau_explorer.engine.text import some
 
 FEWEST_SAMPLES = 3
 _STATISTICS = "logFC log2FC log2FoldChange avg_log2FC padj adj.P.Val p_val_adj pvalue FDR baseMean lfcSE"

@@ -9,9 +9,9 @@ import pandas as pd
 
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.importing import rosters
-from macau_explorer.engine.importing.report import some
 from macau_explorer.engine.importing.rosters import Roster, Side
 from macau_explorer.engine.importing.sheet import Inputs, Sheet
+from macau_explorer.engine.text import some
 
 
 @dataclass(frozen=True)

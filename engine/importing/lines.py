@@ -1,6 +1,7 @@
 """What is known about a screen's lines: from the lab's own files first, and then from GDSC."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,11 +14,11 @@ from macau_explorer.engine.importing import layouts, rosters
 from macau_explorer.engine.importing.expression import score_expression
 from macau_explorer.engine.importing.features import FeatureFile, FeatureTable, one_row_each, rows_for
 from macau_explorer.engine.importing.options import EXPRESSION, LINE_FEATURES, LINES, PATHWAYS
-from macau_explorer.engine.importing.report import some
 from macau_explorer.engine.importing.responses import by_id
 from macau_explorer.engine.importing.rosters import LINE, Roster
 from macau_explorer.engine.importing.sheet import Inputs, Sheet
 from macau_explorer.engine.importing.tissues import subtype_ids, tissue_ids
+from macau_explorer.engine.text import some
 
 
 @dataclass(frozen=True)
@@ -197,7 +198,9 @@ class _Knowledge:
         taken = "tissues and mutations"
         if subtypes and rows:
             taken = "tissues, subtypes and mutations"
-            self._add_subtypes(reference.subtypes, rows)
+            # A GDSC in format 1 has none stored. If its list cannot be had, they are left until they are needed.
+            with suppress(UserError) if self._subtypes is None else nullcontext():
+                self._add_subtypes(reference.subtypes, rows)
         if scores:
             taken = f"pathway scores, {taken}"
         self._report.say("Lines", "gdsc", f"GDSC supplies their ids, and the {taken} that the files do not.")

@@ -92,9 +92,3 @@ def role_label(role: str) -> str:
     """A column's role as people write it."""
     labels = {"cosmic_id": "COSMIC id", "drug_a": "drug A", "drug_b": "drug B"}
     return labels.get(role, role.replace("_", " "))
-
-
-def some(names: Iterable[str], most: int = 5) -> str:
-    """The first few names, for a message."""
-    listed = list(names)
-    return ", ".join(name[:60] for name in listed[:most]) + (", …" if len(listed) > most else "")

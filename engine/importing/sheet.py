@@ -12,8 +12,9 @@ from macau_explorer.engine.data.names import key
 from macau_explorer.engine.errors import Option, OptionError, UserError
 from macau_explorer.engine.importing import cells, layouts, limits
 from macau_explorer.engine.importing.options import Options, Source
-from macau_explorer.engine.importing.report import FileReading, Report, some
+from macau_explorer.engine.importing.report import FileReading, Report
 from macau_explorer.engine.importing.table import Row, Table
+from macau_explorer.engine.text import some
 
 _BLOCK_CELLS = 300_000
 _MOST_HEADINGS_OFFERED = 200

@@ -9,7 +9,8 @@ from macau_explorer.engine.data.dataset import PAN_CANCER, tissue_label
 from macau_explorer.engine.data.names import key
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.importing import cells
-from macau_explorer.engine.importing.report import Report, some
+from macau_explorer.engine.importing.report import Report
+from macau_explorer.engine.text import some
 
 _SAME_AS_GDSC = {
     **{key(name): tissue for tissue in gdsc.TISSUES for name in (tissue, tissue_label(tissue))},

@@ -1,6 +1,7 @@
 """The one home of stored data: data sets, combination screens and scored samples, each on its shelf.
 
 contents.py  what is there, built in or imported
+public.py    the public data sets, fetched when first needed
 shelf.py     finding one kind of thing by name
 changes.py   giving a name, and deleting
 formats.py   each kind as files, in the checked folders of folders.py
@@ -13,16 +14,20 @@ from macau_explorer.engine.library.contents import (
     SAMPLES,
     datasets,
     default_dataset,
+    files_of,
     find,
     has_gdsc,
     items,
     offers,
+    recommended_dataset,
     screen_beside,
     screens_beside,
 )
+from macau_explorer.engine.library.public import prepare_built_ins
 from macau_explorer.engine.library.shelf import Item, Shelf
 
 __all__ = [
     "COMBINATIONS", "DATASETS", "SAMPLES", "Item", "Shelf", "adopt", "check_name", "datasets", "default_dataset",
-    "deletable", "delete", "find", "has_gdsc", "items", "offers", "screen_beside", "screens_beside",
+    "deletable", "delete", "files_of", "find", "has_gdsc", "items", "offers", "prepare_built_ins",
+    "recommended_dataset", "screen_beside", "screens_beside",
 ]  # fmt: skip

@@ -1,7 +1,8 @@
 """Giving a name to what was imported, and deleting it.
 
 A name means one content for ever, so that a link never shows other numbers than it did. It is not
-overwritten, and after deletion it can only be given to the same content again.
+overwritten, and after deletion it can only be given to the same content again. The exceptions are the
+names of the atlas and its newer screens, which mean the lab's own data for as long as it has some under them.
 """
 
 import json
@@ -13,18 +14,18 @@ from typing import Any
 from filelock import FileLock
 
 from macau_explorer.engine import settings
-from macau_explorer.engine.data import simulation
+from macau_explorer.engine.data import atlas, public_screens, simulation
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.files import explaining_full_disk, remove, staged
 from macau_explorer.engine.jobs import store, table
-from macau_explorer.engine.library import folders
+from macau_explorer.engine.library import folders, public
 from macau_explorer.engine.library.contents import DATASETS, SHELVES, find
 from macau_explorer.engine.library.shelf import NAME_PATTERN, Shelf
 
 
 def deletable(name: str) -> Shelf[Any]:
     shelf = find(name)
-    if name in shelf.built_in:
+    if shelf.is_built_in(name):
         raise UserError(f"“{name}” comes with Macau Explorer, and cannot be deleted.")
     return shelf
 
@@ -35,12 +36,14 @@ def check_name(shelf: Shelf[Any], name: str, draft: Path | None = None) -> None:
         raise UserError(
             f"“{name[:80]}” cannot be a name. Use up to 60 letters, digits, - and _, starting with a letter or digit."
         )
+    record = _record_of_deletion(shelf, name)
+    # A lab may import its own copy of a public screen, and bring back an "atlas" that it once had.
+    free = {*public_screens.SCREENS, atlas.NAME} if record.exists() else set(public_screens.SCREENS)
     # Whatever its case, since many disks do not tell Screen from screen.
     for other in SHELVES:
         for taken in other.names():
-            if taken.casefold() == name.casefold():
+            if taken.casefold() == name.casefold() and not (taken in free and other.is_built_in(taken)):
                 raise UserError(f"There is already a {other.noun} called “{taken}”. Choose another name.")
-    record = _record_of_deletion(shelf, name)
     if draft and record.exists() and record.read_text() != _content(shelf, draft):
         raise UserError(
             f"A different {shelf.noun} was called “{name}” before it was deleted, and links to it must not "
@@ -79,7 +82,7 @@ def delete(name: str) -> None:
             store.forget(fingerprint)
         # If the disk is still full, its jobs fail by themselves, and the name stays barred.
         with suppress(UserError):
-            table.remove(lambda job: _dataset_of(job) == name)
+            table.remove(lambda job: shelf is DATASETS and _dataset_of(job) == name)
         with suppress(UserError), explaining_full_disk():
             record.write_text(content)
 
@@ -91,7 +94,8 @@ def _dataset_of(job: table.Job) -> str | None:
 
 def _fingerprints_in_use() -> set[str | None]:
     simulated = {DATASETS.load(name).fingerprint for name in simulation.STUDIES}
-    return {*simulated, *map(_fingerprint, DATASETS.root.iterdir())}
+    stored = [*DATASETS.root.iterdir(), *map(public.folder_of, [*public_screens.SCREENS, atlas.NAME])]
+    return {*simulated, *map(_fingerprint, stored)}
 
 
 def _content(shelf: Shelf[Any], folder: Path) -> str:

@@ -4,23 +4,12 @@ import functools
 from dataclasses import replace
 from typing import Any
 
-from filelock import FileLock
-
-from macau_explorer.engine import settings
-from macau_explorer.engine.data import combination_screens, gdsc, simulation
-from macau_explorer.engine.data.dataset import CombinationScreen, Dataset
+from macau_explorer.engine.data import atlas, combination_screens, gdsc, public_screens, simulation
+from macau_explorer.engine.data.dataset import CombinationScreen, Dataset, Samples
 from macau_explorer.engine.errors import UserError
-from macau_explorer.engine.library import formats
+from macau_explorer.engine.library import folders, formats, public
 from macau_explorer.engine.library.shelf import BuiltIn, Item, Shelf
-
-
-def _gdsc() -> Dataset:
-    """It is fetched and converted on first use."""
-    if not has_gdsc():
-        with FileLock(settings.folder("locks") / gdsc.NAME):
-            if not has_gdsc():
-                formats.write_gdsc(DATASETS.root / gdsc.NAME)
-    return DATASETS.open(gdsc.NAME)
+from macau_explorer.engine.text import sentences
 
 
 def _simulated_study(name: str) -> BuiltIn[Dataset]:
@@ -28,15 +17,30 @@ def _simulated_study(name: str) -> BuiltIn[Dataset]:
 
 
 def _public_screen(name: str) -> BuiltIn[CombinationScreen]:
-    convert = functools.cache(lambda: combination_screens.convert(name, _gdsc().lines))
+    convert = functools.cache(lambda: combination_screens.convert(name, public.load_gdsc().lines))
     return BuiltIn(combination_screens.TITLES[name], convert)
 
 
+_PUBLIC_DATASETS = {
+    gdsc.NAME: BuiltIn(gdsc.TITLE, public.load_gdsc, credit=gdsc.CREDIT),
+    **{
+        name: BuiltIn(
+            screen.title, functools.partial(public.load_screen, name), gives_way=True, credit=screen.credit
+        )
+        for name, screen in public_screens.SCREENS.items()
+    },
+    atlas.NAME: BuiltIn(
+        atlas.TITLE,
+        public.load_atlas,
+        gives_way=True,
+        credit=sentences(gdsc.CREDIT, *(screen.credit for screen in public_screens.SCREENS.values())),
+    ),
+}
 DATASETS: Shelf[Dataset] = Shelf(
     "datasets",
     "data set",
     formats.read_dataset,
-    {name: _simulated_study(name) for name in simulation.STUDIES} | {gdsc.NAME: BuiltIn(gdsc.TITLE, _gdsc)},
+    {name: _simulated_study(name) for name in simulation.STUDIES} | _PUBLIC_DATASETS,
 )
 COMBINATIONS: Shelf[CombinationScreen] = Shelf(
     "combinations",
@@ -63,9 +67,16 @@ def default_dataset() -> str:
     return gdsc.NAME if has_gdsc() else simulation.DEMO
 
 
+def recommended_dataset() -> str:
+    """What the app's own links open. A link that names none opens `default_dataset`."""
+    has_atlas = DATASETS.is_built_in(atlas.NAME) and public.is_stored(atlas.NAME)
+    return atlas.NAME if has_atlas else default_dataset()
+
+
 def datasets() -> list[Item]:
-    """Those that open without a download, the default first."""
-    names = dict.fromkeys([default_dataset(), *DATASETS.imported(), *simulation.STUDIES])
+    """Those that open without a download: the default, then the lab's own, which Compare therefore prefers."""
+    fetched = filter(public.is_stored, _PUBLIC_DATASETS)
+    names = dict.fromkeys([default_dataset(), *DATASETS.imported(), *fetched, *simulation.STUDIES])
     return [DATASETS.describe(name) for name in names]
 
 
@@ -97,8 +108,8 @@ def items() -> list[Item]:
 
 
 def find(name: str) -> Shelf[Any]:
-    """The shelf that has this name on it."""
-    for shelf in SHELVES:
+    """The shelf that has this name on it. What the lab has stored comes before what is built in."""
+    for shelf in sorted(SHELVES, key=lambda shelf: not shelf.is_stored(name)):
         if shelf.has(name):
             return shelf
     raise UserError(
@@ -106,9 +117,22 @@ def find(name: str) -> Shelf[Any]:
     )
 
 
+def files_of(source: Dataset | CombinationScreen | Samples) -> dict[str, str] | None:
+    """The SHA-256 of each file that it was made from, if it is stored."""
+    if not isinstance(source, Dataset):
+        folder = (SAMPLES if isinstance(source, Samples) else COMBINATIONS).root / source.name
+    elif DATASETS.is_built_in(source.name):
+        folder = public.folder_of(source.name)
+    else:
+        folder = DATASETS.root / source.name
+    return folders.read_about(folder)["provenance"].get("files") if folder.is_dir() else None
+
+
 def _size_of(name: str) -> str:
     try:
-        drugs, lines = DATASETS.load(name).response.shape
+        dataset = DATASETS.load(name)
     except UserError as error:
         return str(error)
-    return f"{drugs:,} drugs on {lines:,} lines"
+    drugs, lines = dataset.response.shape
+    size = f"{drugs:,} drugs on {lines:,} lines"
+    return f"{size}. {dataset.caveat}" if dataset.caveat else size

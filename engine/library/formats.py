@@ -44,6 +44,8 @@ def write_dataset(dataset: Dataset, folder: Path, *, provenance: Mapping[str, An
             "drug_features": list(dataset.drug_features),
             "line_features": list(dataset.line_features),
         }
+        if dataset.caveat:
+            details["caveat"] = dataset.caveat
         seal(draft, _described(dataset, provenance) | details)
 
 
@@ -73,6 +75,7 @@ def _read_dataset(folder: Path) -> Dataset:
         drug_features=_StoredFeatures(folder, "drug", about["drug_features"]),
         line_features=_StoredFeatures(folder, "line", about["line_features"]),
         own_subtypes=_own_subtypes(folder, about),
+        caveat=about.get("caveat", ""),
     )
     if about["format"] == 1:
         _check_whole(dataset, folder, about)

@@ -19,9 +19,13 @@ Stored = TypeVar("Stored", Dataset, CombinationScreen, Samples)
 
 @dataclass(frozen=True)
 class BuiltIn(Generic[Stored]):
+    """One that `gives_way` is hidden for as long as the lab has stored its own under that name."""
+
     title: str
     load: Callable[[], Stored]
     simulated: bool = False
+    gives_way: bool = False
+    credit: str = ""
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,9 @@ class Item:
     imported: str = ""
     # None when the entry cannot be read.
     simulated: bool | None = None
+    # Whose work a public data set is, and what had to be decided to make a pool.
+    credit: str = ""
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,17 +61,23 @@ class Shelf(Generic[Stored]):
     def is_stored(self, name: str) -> bool:
         return bool(NAME_PATTERN.fullmatch(name)) and (self.root / name).is_dir()
 
+    def is_built_in(self, name: str) -> bool:
+        return name in self.built_in and not (self.built_in[name].gives_way and self.is_stored(name))
+
     def imported(self) -> list[str]:
         names = (path.name for path in self.root.iterdir())
-        return sorted(name for name in names if self.is_stored(name) and name not in self.built_in)
+        return sorted(name for name in names if self.is_stored(name) and not self.is_built_in(name))
 
     def names(self) -> list[str]:
-        return [*self.built_in, *self.imported()]
+        return [*filter(self.is_built_in, self.built_in), *self.imported()]
 
     def describe(self, name: str) -> Item:
         """Without opening its tables. An entry that cannot be read says why in its summary."""
-        if known := self.built_in.get(name) or self._held.get(name):
-            return Item(self, name, known.title, simulated=known.simulated)
+        if self.is_built_in(name):
+            known = self.built_in[name]
+            return Item(self, name, known.title, simulated=known.simulated, credit=known.credit)
+        if held := self._held.get(name):
+            return Item(self, name, held.title, simulated=held.simulated)
         try:
             about = folders.read_about(self.root / name)
         except UserError as error:
@@ -77,22 +90,18 @@ class Shelf(Generic[Stored]):
             summary,
             about.get("imported", "unknown"),
             about.get("simulated", False),
+            notes=tuple(about["provenance"].get("notes", ())),
         )
 
     def load(self, name: str) -> Stored:
-        if name in self.built_in:
+        if self.is_built_in(name):
             return self.built_in[name].load()
         if held := self._held.get(name):
             return held
         if not self.is_stored(name):
             known = ", ".join(self.names()) or "none; import one on the Data page"
             raise UserError(f"There is no {self.noun} called “{name}”. There are: {known}.")
-        return self.open(name)
-
-    def open(self, name: str) -> Stored:
-        """Read a stored folder, or take it from memory if it has been read lately."""
-        folder = self.root / name
-        return _read_once(self.read, folder, folder.stat().st_mtime_ns)
+        return read_once(self.read, self.root / name)
 
     def hold(self, unstored: Stored) -> str:
         """Let this process load it by the name that is returned, for as long as something else refers to it."""
@@ -106,6 +115,12 @@ class Shelf(Generic[Stored]):
         return name in self.built_in or self.is_held(name) or self.is_stored(name)
 
 
+def read_once(read: Callable[[Path], Stored], folder: Path) -> Stored:
+    """Read a stored folder, or take it from memory if it has been read lately."""
+    stored: Stored = _read_cached(read, folder, folder.stat().st_mtime_ns)
+    return stored
+
+
 @functools.lru_cache(maxsize=12)
-def _read_once(read: Callable[[Path], Any], folder: Path, _written: int) -> Any:
+def _read_cached(read: Callable[[Path], Any], folder: Path, _written: int) -> Any:
     return read(folder)

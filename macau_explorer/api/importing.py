@@ -15,9 +15,10 @@ from macau_explorer.engine import library, settings
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.importing import importer, options
 from macau_explorer.engine.importing.options import Options, Source
-from macau_explorer.engine.importing.report import TOPICS, Report, some
+from macau_explorer.engine.importing.report import TOPICS, Report
 from macau_explorer.engine.importing.sheet import Inputs
 from macau_explorer.engine.tables import exact_csv
+from macau_explorer.engine.text import some
 
 # A file, or a table in memory. A table is read just as its CSV file would be.
 Table: TypeAlias = str | os.PathLike[str] | pd.DataFrame
