@@ -2,9 +2,10 @@
 
 import pandas as pd
 
-from macau_explorer.engine.data.dataset import PATHWAYS, Samples
+from macau_explorer.engine.data.dataset import PATHWAYS, Dataset, Samples
 from macau_explorer.engine.fitting.cohort import fittable, select_lines
 from macau_explorer.engine.fitting.layers import EffectName
+from macau_explorer.engine.fitting.screens import common_unit
 from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.text import sentences
 
@@ -38,7 +39,23 @@ def estimates(rows: pd.DataFrame, name: str, unit: str, *labels: str) -> pd.Data
 
 
 def weight_unit(spec: FitSpec) -> str:
-    return f"{spec.data().measure} per SD"
+    return f"{common_unit(spec.data())} per SD"
+
+
+def screens_label(dataset: Dataset) -> str:
+    """Each screen of a pool, with its unit."""
+    units = dataset.measures.groupby(dataset.screens, sort=False).first()
+    return "; ".join(f"{screen}, as {unit}" for screen, unit in units.items())
+
+
+def own_unit(dataset: Dataset) -> str:
+    """For the header of a column of responses. A pool's table has the columns of `drug_sources` beside it."""
+    return "the row's unit" if dataset.is_pool else dataset.measure
+
+
+def drug_sources(dataset: Dataset) -> dict[str, pd.Series]:
+    """By header and drug id, what a table of a pool's drugs says about each."""
+    return {"Screen": dataset.screens, "Unit": dataset.measures} if dataset.is_pool else {}
 
 
 def feature_noun(spec: FitSpec) -> str:
@@ -96,10 +113,13 @@ def fit_methods(
     tissues = dataset.lines.tissue[select_lines(spec)]
     centred = not keep_means and spec.centres(tissues.head(1) if each_tissue else tissues)
     return sentences(
-        f"Drug responses, as {dataset.measure}, of {len(dataset.response)} drugs in {dataset.title}, "
+        f"Drug responses, as {common_unit(dataset)}, of {len(dataset.response)} drugs in {dataset.title}, "
         f"{cohort}, were modelled by Bayesian matrix factorisation (Macau) as in Yang et al. (2018), "
         f"with {spec.drug_features} as drug features and {spec.line_features}, standardised within "
         f"{'the cohort' if keep_means else spec.within}, as cell line features.",
+        f"Each screen ({screens_label(dataset)}) was first centred and divided by its own standard deviation."
+        if dataset.is_pool
+        else "",
         f"Drug and line means were removed within each {spec.within}." if centred else "",
         spec.model.methods,
         f"Weights are posterior means over {spec.chains} Gibbs chains of {spec.sweeps:,} sweeps, the first "

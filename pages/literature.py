@@ -35,7 +35,9 @@ def _content(view: FitView) -> list[Block]:
     task, fit = LiteratureTask(spec=view.fit_spec()), read_fit(view)
     if (counts := store.find(task)) is None:
         return [_offer(view, task)]
-    test = view.permutation_task().find(fit)
+    # The paper leaves out cells with q = 1. Under the default null, that is nearly all of them.
+    as_published = view.null == "published"
+    test = view.permutation_task().find(fit) if as_published else None
     cells = literature_table(fit, counts, test).sort_values("publications", ascending=False)
     kept, unit = cells[cells["left_out"] == ""], wording.weight_unit(view)
     shared = view.shared()
@@ -48,7 +50,11 @@ def _content(view: FitView) -> list[Block]:
     )
     logarithmic = points.assign(y=np.log10(points["y"]))
     headers = ["Target", wording.feature_noun(view), f"Weight [{unit}]", "Publications", "Left out because"]
-    untested = "" if test else " Cells with q = 1 are left out too, once the permutation test has been run."
+    untested = (
+        ""
+        if test
+        else " Cells with q = 1 under the published null are left out too, once it is chosen and run."
+    )
     return [
         null_notice(view),
         Panel(

@@ -17,6 +17,7 @@ from macau_explorer.components.views import About, FitView, Source
 from macau_explorer.engine import library
 from macau_explorer.engine.fitting.cohort import select_lines
 from macau_explorer.engine.fitting.models import PER_TISSUE
+from macau_explorer.engine.fitting.screens import common_unit
 from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.prediction.predictor import Predictor, predicting_spec
 
@@ -113,9 +114,9 @@ def _for_line(view: PredictionsView, predictor: Predictor) -> list[Block]:
     dataset, line = view.data(), view.line or view.line_names().index[0]
     predicted = predictor.for_line(line)
     relative = predicted.sub(predictor.typical(), axis=0).sort_values("predicted")
-    table = _headed(view, predicted.loc[relative.index], Drug=dataset.drug_labels[relative.index])
-    table.insert(1, f"Against the cohort's mean [{dataset.measure}]", relative["predicted"].to_numpy())
-    table[f"Measured [{dataset.measure}]"] = dataset.response.loc[relative.index, line].to_numpy()
+    table, unit = _by_drug(predictor, predicted.loc[relative.index]), common_unit(dataset)
+    table.insert(1, f"Against the cohort's mean [{unit}]", relative["predicted"].to_numpy())
+    table[f"Measured [{wording.own_unit(dataset)}]"] = dataset.response.loc[relative.index, line].to_numpy()
     name = dataset.line_labels[line]
     note = (
         f"Ranked by how much more sensitive {name} is than the cohort's average line, since potent drugs "
@@ -123,24 +124,24 @@ def _for_line(view: PredictionsView, predictor: Predictor) -> list[Block]:
     )
     top = relative.head(_ROWS_DRAWN).rename(index=dataset.drug_labels)
     return _figure_and_table(
-        f"Drugs for {name}", note, top, f"{dataset.measure} minus the cohort's mean", table, {"Line": name}
+        f"Drugs for {name}", note, top, f"{unit} minus the cohort's mean", table, {"Line": name}
     )
 
 
 def _for_drug(view: PredictionsView, predictor: Predictor) -> list[Block]:
-    names = view.data().line_labels
+    names, unit = view.data().line_labels, common_unit(view.data())
     predicted = predictor.for_new_drug(view.targets).sort_values("predicted")
     note = (
         "The most sensitive lines first. A new drug's potency is unknown, so intervals are wide; it shifts "
         "all lines alike, and the order is surer."
     )
     title = f"Lines for a new drug against {' and '.join(view.targets)}"
-    table = _headed(view, predicted, Line=names[predicted.index])
+    table = _headed(predicted, unit, Line=names[predicted.index])
     return _figure_and_table(
         title,
         note,
         predicted.head(_ROWS_DRAWN).rename(index=names),
-        view.data().measure,
+        unit,
         table,
         {"Targets": " + ".join(view.targets)},
     )
@@ -153,12 +154,9 @@ def _unmeasured(view: PredictionsView, predictor: Predictor) -> list[Block]:
 
     def table(count: int | None = None) -> pd.DataFrame:
         predicted = predictor.unmeasured(count)
-        return _headed(
-            view,
-            predicted,
-            Drug=_level(predicted, "drug", dataset.drug_labels),
-            Line=_level(predicted, "line", dataset.line_labels),
-        )
+        headed = _by_drug(predictor, predicted)
+        headed.insert(1, "Line", _level(predicted, "line", dataset.line_labels))
+        return headed
 
     title = f"Unmeasured entries: {view.cohort_label()}"
     return [
@@ -177,13 +175,11 @@ def _for_samples(view: PredictionsView, predictor: Predictor) -> list[Block]:
 
     def table(count: int | None = None) -> pd.DataFrame:
         predicted = predictor.for_samples(scores, count)
-        headed = _headed(
-            view,
-            predicted,
-            Sample=_level(predicted, "sample", scores.index.to_series()),
-            Drug=_level(predicted, "drug", dataset.drug_labels),
+        headed = _by_drug(predictor, predicted)
+        headed.insert(0, "Sample", _level(predicted, "sample", scores.index.to_series()))
+        headed.insert(
+            2, f"Against the cohort's mean [{common_unit(dataset)}]", predicted["relative"].to_numpy()
         )
-        headed.insert(2, f"Against the cohort's mean [{dataset.measure}]", predicted["relative"].to_numpy())
         return headed
 
     note = (
@@ -209,13 +205,23 @@ def _long_panel(title: str, note: str, table: Callable[..., pd.DataFrame], rows:
 
 def _level(table: pd.DataFrame, name: str, labels: pd.Series) -> pd.Series:
     """A level of the index, by its labels. As categories, since there can be millions of rows."""
+    if not isinstance(table.index, pd.MultiIndex):
+        return labels[table.index]
     level = table.index.names.index(name)
     known = pd.Categorical(labels[table.index.levels[level]])
     return pd.Series(known.take(table.index.codes[level]))
 
 
-def _headed(view: PredictionsView, predicted: pd.DataFrame, **labels: pd.Series) -> pd.DataFrame:
-    headers = wording.estimate_headers("Predicted", view.data().measure)
+def _by_drug(predictor: Predictor, predicted: pd.DataFrame) -> pd.DataFrame:
+    """Each row in its drug's own unit."""
+    dataset = predictor.spec.data()
+    about = {"Drug": dataset.drug_labels} | wording.drug_sources(dataset)
+    labels = {header: _level(predicted, "drug", values) for header, values in about.items()}
+    return _headed(predictor.in_own_units(predicted), wording.own_unit(dataset), **labels)
+
+
+def _headed(predicted: pd.DataFrame, unit: str, **labels: pd.Series) -> pd.DataFrame:
+    headers = wording.estimate_headers("Predicted", unit)
     estimates = zip(headers, (predicted[name] for name in ("predicted", "low", "high")), strict=True)
     return pd.DataFrame({name: values.array for name, values in (*labels.items(), *estimates)}, copy=False)
 

@@ -16,7 +16,7 @@ from macau_explorer.components.views import About, FitView
 from macau_explorer.engine.biomarkers.drugs import drugs_of
 from macau_explorer.engine.biomarkers.responses import feature_values, responses
 from macau_explorer.engine.correlation import correlate
-from macau_explorer.engine.data.dataset import MUTATIONS, PATHWAYS
+from macau_explorer.engine.data.dataset import MUTATIONS, PATHWAYS, Dataset
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.fitting.cohort import mutation_status
 from macau_explorer.engine.fitting.spec import FitSpec
@@ -26,7 +26,7 @@ _MOST_DRUGS = 18
 _EXPLANATIONS = {
     "raw": "Raw responses also hold each line's general sensitivity to all drugs, and the drug's other targets, "
     "so a slope can disagree with the heatmap.",
-    "adjusted": "Each line's general sensitivity, its mean over all drugs, has been removed. This is closer to "
+    "adjusted": "Each line's general sensitivity, its mean over its screen's drugs, has been removed. This is closer to "
     "the heatmap's total effect, which compares drugs against the target with other drugs.",
 }
 
@@ -124,16 +124,15 @@ def _content(view: ScatterView) -> list[Block]:
     tables = [_points(view, cohort, drugs) for cohort in cohorts]
     labels = dataset.drug_labels
     points = {
-        (labels[drug], cohort.cohort_label()): table[drug]
+        (drug, cohort.cohort_label()): table[drug]
         for drug in drugs
         for cohort, table in zip(cohorts, tables, strict=True)
     }
-    named = [dataset.line_labels[view.line]] if view.line else []
-    plots = [Plot(" · ".join(key) if view.beside else key[0], rows, named) for key, rows in points.items()]
+    plots = [_plot(view, drug, cohort, rows) for (drug, cohort), rows in points.items()]
     x_title = {MUTATIONS: pathway, PATHWAYS: f"{pathway} activity (z-score)"}.get(
         view.line_features, f"{pathway} (z-score)"
     )
-    y_title = f"{dataset.measure}, adjusted" if view.response == "adjusted" else dataset.measure
+    y_title = _response_title(view, wording.own_unit(dataset))
     headers = {"name": "Line", "x": x_title, "y": y_title, "group": "Mutation"}
     cut = (
         f" The {_MOST_DRUGS} most selective of {len(drugs)} drugs are drawn."
@@ -164,13 +163,41 @@ def _content(view: ScatterView) -> list[Block]:
                 columns=2 if view.beside or len(plots) == 4 else 3,
                 share_y=bool(view.beside),
             ),
-            numbers=lambda: (
-                pd.concat(points, names=["Drug", "Cohort"]).droplevel(2).rename(columns=headers).reset_index()
+            numbers=lambda: _with_drug_names(
+                dataset,
+                pd.concat(points, names=["Drug", "Cohort"])
+                .droplevel(2)
+                .rename(columns=headers)
+                .reset_index(),
             ),
             footer=back,
         ),
         Panel(key="statistics", title="Correlations", table=_statistics(view, points), probabilities=["p"]),
     ]
+
+
+def _response_title(view: ScatterView, unit: str) -> str:
+    return f"{unit}, adjusted" if view.response == "adjusted" else unit
+
+
+def _plot(view: ScatterView, drug: str, cohort: str, points: pd.DataFrame) -> Plot:
+    dataset = view.data()
+    title, screen = dataset.drug_labels[drug], dataset.screens[drug]
+    if dataset.is_pool and f"({screen})" not in title:
+        title = f"{title} ({screen})"
+    return Plot(
+        f"{title} · {cohort}" if view.beside else title,
+        points,
+        named=[dataset.line_labels[view.line]] if view.line else [],
+        y_title=_response_title(view, dataset.measures[drug]) if dataset.is_pool else "",
+    )
+
+
+def _with_drug_names(dataset: Dataset, table: pd.DataFrame) -> pd.DataFrame:
+    """The column Drug holds ids, and comes first."""
+    about = {"Drug": dataset.drug_labels} | wording.drug_sources(dataset)
+    names = pd.DataFrame({header: table["Drug"].map(values) for header, values in about.items()})
+    return names.join(table.drop(columns="Drug"))
 
 
 def _points(view: ScatterView, cohort: FitSpec, drugs: list[str]) -> dict[str, pd.DataFrame]:
@@ -189,25 +216,22 @@ def _points(view: ScatterView, cohort: FitSpec, drugs: list[str]) -> dict[str, p
 
 def _statistics(view: ScatterView, points: dict[tuple[str, str], pd.DataFrame]) -> pd.DataFrame:
     rows = []
-    unit = (
-        f"{view.data().measure}, with minus without"
-        if view.line_features == MUTATIONS
-        else wording.weight_unit(view)
-    )
+    measure = wording.own_unit(view.data())
+    unit = f"{measure}, with minus without" if view.line_features == MUTATIONS else f"{measure} per SD"
     for (drug, cohort), table in points.items():
         fit = correlate(table["x"], table["y"])
         row = {"Drug": drug, "Cohort": cohort, **fit.as_row()}
         rows.append(row | {f"Slope [{unit}]": None if fit.problem else fit.slope})
-    return pd.DataFrame(rows)
+    return _with_drug_names(view.data(), pd.DataFrame(rows))
 
 
 def _methods(view: ScatterView) -> str:
     scaled = "" if view.line_features == MUTATIONS else f" z-scored within {view.within}"
-    adjustment = (
-        f"Each line's mean response over all drugs was removed by a two-way fit within each {view.within}."
-    )
+    adjustment = f"Each line's mean response over a screen's drugs was removed by a two-way fit within each {view.within}."
+    dataset = view.data()
+    units = f" ({wording.screens_label(dataset)})" if dataset.is_pool else f", as {dataset.measure},"
     return sentences(
-        f"Responses in {view.data().title}, as {view.data().measure}, are plotted against {view.line_features}"
+        f"Responses in {dataset.title}{units} are plotted against {view.line_features}"
         f"{scaled}, with a least-squares line and a two-sided test of Pearson's r.",
         adjustment if view.response == "adjusted" else "",
     )

@@ -172,8 +172,9 @@ def _chance(view: SynergyView, pairs: Pairs) -> Component:
         return offer_test(view, f"{reminder} Many pairs pass by chance; a permutation test says how many.")
     counts = pairs.passing_by_chance(test.null_sample, view.threshold)
     low, high = np.quantile(counts, [0.025, 0.975])
+    shuffled = "lines shuffled within subtype" if view.null == "lines" else "scores shuffled"
     return note(
-        f"With the scores shuffled, {counts.mean():,.0f} would pass by chance (95% of {len(counts)} "
+        f"With the {shuffled}, {counts.mean():,.0f} would pass by chance (95% of {len(counts)} "
         f"shuffles: {low:,.0f} to {high:,.0f}). {reminder}"
     )
 

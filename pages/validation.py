@@ -16,6 +16,7 @@ from macau_explorer.components.verdict import gives_verdict, verdict
 from macau_explorer.components.views import About, FitView
 from macau_explorer.engine.fitting.cohort import check_fittable, fittable
 from macau_explorer.engine.fitting.fit import CONVERGED_BELOW, read_fit
+from macau_explorer.engine.fitting.screens import common_unit
 from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.trust.validation.folds import SETTINGS
 from macau_explorer.engine.trust.validation.held_out import CONTROLS
@@ -139,6 +140,7 @@ def _methods_panel(view: ValidationView, validation: Validation) -> Panel:
 
 def _points_panel(view: ValidationView, validation: Validation) -> Panel:
     dataset, points = view.data(), validation.points()
+    unit = common_unit(dataset)
     drugs, lines = (
         dataset.drug_labels[points["drug"]].to_numpy(),
         dataset.line_labels[points["line"]].to_numpy(),
@@ -157,9 +159,7 @@ def _points_panel(view: ValidationView, validation: Validation) -> Panel:
         for title, suffix in (("Responses", ""), ("Without drug and line means", "_interaction"))
     ]
     headers = [
-        f"{kind}{part} [{dataset.measure}]"
-        for part in ("", " without means")
-        for kind in ("Observed", "Predicted")
+        f"{kind}{part} [{unit}]" for part in ("", " without means") for kind in ("Observed", "Predicted")
     ]
     return Panel(
         key="points",
@@ -168,7 +168,7 @@ def _points_panel(view: ValidationView, validation: Validation) -> Panel:
             "A random sample of the held-out measurements, so r differs from the scores above. The "
             "right-hand plot is what the heatmap claims to explain."
         ),
-        figure=scatter(plots, x_title=f"Predicted {dataset.measure}", y_title=f"Observed {dataset.measure}"),
+        figure=scatter(plots, x_title=f"Predicted {unit}", y_title=f"Observed {unit}"),
         numbers=lambda: points.iloc[:, :4].set_axis(headers, axis=1).assign(Drug=drugs, Line=lines),
     )
 
@@ -223,7 +223,7 @@ def _chains_panel(view: ValidationView) -> Panel:
     fit = read_fit(view)
     rhat, history = fit.effect().rhat, fit.arrays["training_rmse"]
     sweeps = np.arange(0, len(history), max(len(history) // _SWEEPS_DRAWN, 1))
-    title = f"Training error [{view.data().measure}]"
+    title = f"Training error [{common_unit(view.data())}]"
     chains = [f"Chain {number + 1}: {title}" for number in range(history.shape[1])]
     return Panel(
         key="chains",
@@ -263,7 +263,7 @@ PAGE = Page(
     content=_content,
     methods=lambda view: (
         f"{wording.fit_methods(view)} It was cross-validated on {SETTINGS[view.setting].lower()} in "
-        f"{view.task().fold_count()} folds ({view.repeats} repeats), with rescreens held out together. "
+        f"{view.task().fold_count()} folds ({view.repeats} repeats), with a compound's copies held out together. "
         "Interaction r is the correlation of observed and predicted values after removing drug and "
         f"line means in each held-out block and {view.within}, compared with {CONTROLS} fits with lines "
         "shuffled within those."

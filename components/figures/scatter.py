@@ -28,6 +28,8 @@ class Plot:
     points: pd.DataFrame
     named: Sequence[str] = field(default_factory=tuple)
     link: RowLink | None = None
+    # For a plot whose unit is not the figure's.
+    y_title: str = ""
 
 
 def scatter(
@@ -45,9 +47,11 @@ def scatter(
         row, column = divmod(index, columns)
         x, y = (f"{letter}{index + 1 if index else ''}" for letter in "xy")
         top, left = 1 - row * (height + _GAP) / total, column / columns
-        x_domain = [left + 0.04 if column else 0, 1 if column == columns - 1 else left + 1 / columns - 0.02]
+        indent = 0.06 if plot.y_title else 0.04
+        x_domain = [left + indent if column else 0, 1 if column == columns - 1 else left + 1 / columns - 0.02]
         layout[x.replace("x", "xaxis")] = axis(x_title, anchor=y, domain=x_domain)
-        y_axis = axis("" if column else y_title, anchor=x, domain=[max(top - height / total, 0), top])
+        title = plot.y_title or ("" if column else y_title)
+        y_axis = axis(title, anchor=x, domain=[max(top - height / total, 0), top])
         if share_y and column:
             y_axis["matches"] = f"y{row * columns + 1 if row else ''}"
         layout[y.replace("y", "yaxis")] = y_axis

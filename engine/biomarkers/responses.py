@@ -27,7 +27,7 @@ def feature_values(spec: FitSpec, feature: str) -> pd.Series:
 
 
 def responses(spec: FitSpec, drugs: Sequence[str], *, adjusted: bool) -> pd.DataFrame:
-    """Drugs x lines. Adjusted values are without each line's general sensitivity, and each stratum's."""
+    """Drugs x lines, in their own units. Adjusted ones lack each line's and stratum's mean in their screen."""
     dataset = spec.data()
     for drug in drugs:
         if drug not in dataset.response.index:
@@ -41,6 +41,8 @@ def responses(spec: FitSpec, drugs: Sequence[str], *, adjusted: bool) -> pd.Data
 @functools.lru_cache(maxsize=16)
 def _interactions(dataset: Dataset, spec: FitSpec) -> pd.DataFrame:
     raw = dataset.response[select_lines(spec)]
-    return pd.DataFrame(
-        remove_means(raw.to_numpy(), spec.strata()[raw.columns].to_numpy(str)), raw.index, raw.columns
+    strata = spec.strata()[raw.columns].to_numpy(str)
+    return pd.concat(
+        pd.DataFrame(remove_means(screen.to_numpy(), strata), screen.index, screen.columns)
+        for _, screen in raw.groupby(dataset.screens)
     )

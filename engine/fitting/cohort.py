@@ -1,4 +1,4 @@
-"""The lines, responses and features that a fit is about, as measured."""
+"""The lines, responses and features that a fit is about. A pool's responses are put on one scale."""
 
 import functools
 from dataclasses import dataclass, replace
@@ -9,6 +9,7 @@ import pandas as pd
 from macau_explorer.engine.data import names
 from macau_explorer.engine.data.dataset import MUTATIONS, PAN_CANCER, SMALLEST_COHORT, Dataset
 from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.fitting.screens import screen_scale
 from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.text import counted
 
@@ -29,6 +30,8 @@ class Cohort:
     line_features: pd.DataFrame
     # For the joint model: the lines of tissues that have no weights of their own. They inform what is shared.
     minor: "Cohort | None" = None
+    # For a pool: the screen of each of its drugs.
+    screens: pd.Series | None = None
 
     def with_minor_tissues(self) -> "Cohort":
         """Append the minor tissues' lines, for the cohort's own drugs."""
@@ -131,13 +134,15 @@ def select_cohort(spec: FitSpec) -> Cohort:
         raise UserError(
             f"None of the {spec.line_features} varies enough in {spec.cohort_label()} to be fitted."
         )
+    response = dataset.response.loc[drugs, lines]
     return Cohort(
-        response=dataset.response.loc[drugs, lines],
+        response=screen_scale(dataset).apply(response) if dataset.is_pool else response,
         tissues=dataset.lines.tissue[lines],
         strata=spec.strata()[lines],
         drug_features=drug_features.loc[drugs, _ordered(drug_features.columns)],
         line_features=line_features[_ordered(informative)],
         minor=_minor_tissues(spec) if spec.model.fits_tissues_together else None,
+        screens=dataset.screens if dataset.is_pool else None,
     )
 
 

@@ -13,6 +13,7 @@ from macau_explorer.engine.fitting.scaling import (
     remove_means,
     without_lone_entries,
 )
+from macau_explorer.engine.fitting.screens import common_spread
 from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.macau.problem import Features, Problem
 
@@ -42,7 +43,7 @@ class Design:
 
 def design_for(spec: FitSpec) -> tuple[Cohort, Design]:
     cohort = select_cohort(spec).with_minor_tissues()
-    return cohort, build_design(cohort, spec, spread=spec.data().spread)
+    return cohort, build_design(cohort, spec, spread=common_spread(spec.data()))
 
 
 def build_design(cohort: Cohort, spec: FitSpec, *, spread: float, keep_means: bool = False) -> Design:

@@ -13,6 +13,7 @@ from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.fitting.cohort import Cohort, check_fittable, select_cohort
 from macau_explorer.engine.fitting.design import Design, build_design
 from macau_explorer.engine.fitting.fit import Z_95, FitTask
+from macau_explorer.engine.fitting.screens import common_spread, screen_scale
 from macau_explorer.engine.fitting.spec import FitSpec, SpecTask
 from macau_explorer.engine.jobs import store
 from macau_explorer.engine.jobs.effort import Effort
@@ -65,7 +66,7 @@ class PredictionTask(SpecTask):
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    """Its tables have the columns predicted, low and high."""
+    """Its tables have the columns predicted, low and high, in the common unit, so that drugs can be ranked."""
 
     spec: FitSpec
     arrays: Arrays
@@ -85,6 +86,14 @@ class Predictor:
     @functools.cached_property
     def lines(self) -> pd.Index:
         return pd.Index(self.arrays["lines"], name="line")
+
+    def in_own_units(self, table: pd.DataFrame) -> pd.DataFrame:
+        """One of its tables that has drugs in its index, with a pool's predictions in each drug's own unit."""
+        if not self.spec.data().is_pool:
+            return table
+        columns, drugs = ["predicted", "low", "high"], table.index.get_level_values("drug")
+        own = screen_scale(self.spec.data()).restore(table[columns].to_numpy(), drugs)
+        return table.assign(**dict(zip(columns, own.T, strict=True)))
 
     def typical(self) -> pd.Series:
         """Each drug's mean prediction over the cohort."""
@@ -180,7 +189,7 @@ def _lowest(values: np.ndarray, count: int) -> tuple[np.ndarray, ...]:
 
 def _design(spec: FitSpec) -> tuple[Cohort, Design]:
     cohort = select_cohort(spec)
-    return cohort, build_design(cohort, spec, spread=spec.data().spread, keep_means=True)
+    return cohort, build_design(cohort, spec, spread=common_spread(spec.data()), keep_means=True)
 
 
 def _moments(

@@ -156,7 +156,10 @@ def chosen_combinations(spec: StratifySpec, measured: Measured) -> list[str]:
         return list(dict.fromkeys(map(measured.named, spec.combinations)))
     if spec.drugs:
         dataset, drugs = spec.data(), measured.drugs.loc[measured.synergy.index]
-        ids = match_drugs(drugs.stack().unique(), dataset.drugs).matched
+        # A name that several copies of one compound answer to is not ambiguous.
+        distinct = dataset.drugs.groupby("compound", sort=False).head(1)
+        names = drugs.stack().unique()
+        ids = match_drugs(names, distinct).matched | match_drugs(names, dataset.drugs).matched
         compounds = drugs.map(lambda drug: dataset.drugs.compound.get(ids.get(drug)))
         wanted = set(dataset.drugs.compound[spec.drug_ids()])
         if same := [

@@ -1,9 +1,10 @@
 """Permutation tests of the weights.
 
-lines      Shuffle whole lines' profiles within tissue and refit. Each cell is divided by its root mean
+lines      Shuffle whole lines' profiles within subtype and refit. Each cell is divided by its root mean
            square over the observed and null fits; all cells' absolute null values form one pool;
-           p = (1 + pool values at least as large) / (1 + pool size); Benjamini-Hochberg gives q.
-           The joint model has two nulls of decoys instead (see joint_null.py), and takes the larger p.
+           p = (1 + pool values at least as large) / (1 + pool size). That alone lets an effect leak to
+           targets that share its drugs, so a cell takes the larger of this p and the evidence test's.
+           Benjamini-Hochberg gives q.
 published  The first paper's test: shuffle the scores within each line; p is the share of null weights
            beyond the observed one in its own direction; Benjamini-Yekutieli within each target.
            It is not calibrated.
@@ -16,21 +17,24 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
+from macau_explorer.engine.evidence import cells
 from pydantic import Field
 
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.fitting import cost
-from macau_explorer.engine.fitting.design import design_for, shuffled_within
+from macau_explorer.engine.fitting.cohort import Cohort
+from macau_explorer.engine.fitting.design import Design, design_for, shuffled_within
 from macau_explorer.engine.fitting.fit import Fit, FitTask, Reporting
 from macau_explorer.engine.fitting.layers import EffectName, Layer
-from macau_explorer.engine.fitting.spec import SpecTask
+from macau_explorer.engine.fitting.spec import FitSpec, SpecTask
 from macau_explorer.engine.jobs import store
 from macau_explorer.engine.jobs.effort import Effort
 from macau_explorer.engine.jobs.task import Arrays, Batch, Progress, Task
 from macau_explorer.engine.macau.problem import LANES, Features, Problem
-from macau_explorer.engine.trust import joint_null
 
 Null = Literal["lines", "published"]
+# Gives each lane its own shuffle of the lines' features.
+Shuffle = Callable[[Features, np.random.Generator], Features]
 DEFAULT_PERMUTATIONS = 1000
 MOST_PERMUTATIONS = 100_000
 Q_THRESHOLD = 0.2
@@ -46,7 +50,7 @@ _MOST_SAMPLED_WEIGHTS = 150_000
 
 @dataclass(frozen=True, eq=False)
 class Significance:
-    """One cohort's view of a stored permutation test."""
+    """One cohort's view of a stored permutation test, which covers direct and total effects."""
 
     fit: Fit
     arrays: Arrays
@@ -81,52 +85,51 @@ class PermutationTask(SpecTask):
         return [FitTask(spec=self.spec)]
 
     def effort(self) -> Effort:
-        # Decoys double the features.
-        refit = cost.batch_seconds(self.spec) * (2 if self.spec.model.tested_with_decoys else 1)
-        return Effort(-(-self.permutations // LANES), refit)
+        return Effort(-(-self.permutations // LANES), cost.batch_seconds(self.spec))
+
+    def identity(self) -> dict[str, Any]:
+        evidence = {"evidence": cells.VERSION} if self.null == "lines" else {}
+        return self.batch_identity() | {"permutations": self.permutations} | evidence
 
     def batch_identity(self) -> dict[str, Any]:
+        subtypes = {"subtypes": self.spec.data().subtypes_fingerprint} if self.null == "lines" else {}
         # A longer run starts from the batches of a shorter one.
-        return self.identity() | {"permutations": None}
+        return super().identity() | {"permutations": None} | subtypes
 
     def batches(self) -> list[Batch]:
-        cohort, design = design_for(self.spec)
+        cohort, design = _tested_design(self.spec)
         reporting = Reporting.of(self.spec, cohort, design)
-        if self.null == "published" and (self.spec.model.tested_with_decoys or reporting.readout is None):
+        if self.null == "published" and (self.spec.model.fits_tissues_together or reporting.readout is None):
             raise UserError(
                 "The published null is for the per-tissue model with pathways. Choose the default null."
             )
-        cells = len(reporting.rows) * len(reporting.columns) * len(reporting.layers)
-        most = _MOST_NULL_WEIGHTS // (cells * len(self._nulls()))
+        most = _MOST_NULL_WEIGHTS // (len(reporting.rows) * len(reporting.columns) * len(reporting.layers))
         if self.permutations > most:
             raise UserError(
                 f"With this many weights, more than {most:,} permutations would take over 10 GB of disk."
             )
-        refit = (
-            joint_null.refit if self.spec.model.tested_with_decoys else functools.partial(_refit, self.null)
-        )
-        return [
-            functools.partial(
-                refit, design.problem, reporting, cohort.strata.to_numpy(str), (self.spec.seed, 1, index)
+        shuffle: Shuffle = _shuffle_scores
+        if self.null == "lines":
+            shuffle = functools.partial(
+                _shuffle_lines, self.spec.data().strata[cohort.response.columns].to_numpy(str)
             )
+        return [
+            functools.partial(_refit, shuffle, design.problem, reporting, (self.spec.seed, 1, index))
             for index in range(-(-self.permutations // LANES))
         ]
 
     def combine(self, batches: Sequence[Arrays]) -> Arrays:
-        layers = list(design_for(self.spec)[1].layers)
-        if self.spec.model.tested_with_decoys:
-            observed = np.mean([batch["observed"] for batch in batches], axis=0)
-        else:
-            [fit] = store.require(FitTask(spec=self.spec))
-            observed = np.array([fit[layer.key("weight")] for layer in layers])
+        layers = list(_tested_design(self.spec)[1].layers)
+        fit = Fit(self.spec, *store.require(FitTask(spec=self.spec)))
+        observed = np.array([fit.arrays[layer.key("weight")] for layer in layers])
 
-        def nulls(name: str = "weights") -> Iterator[np.ndarray]:
+        def nulls() -> Iterator[np.ndarray]:
             for index, batch in enumerate(batches):
-                yield batch[name][: self.permutations - index * LANES]
+                yield batch["weights"][: self.permutations - index * LANES]
 
         if self.null == "lines":
-            p = np.max([pooled_p(observed, functools.partial(nulls, name)) for name in self._nulls()], axis=0)
-            q = adjust_layers(p, layers)
+            p = np.maximum(pooled_p(observed, nulls), [_evidence_p(fit, layer) for layer in layers])
+            q = adjust(p.reshape(len(layers), -1)).reshape(p.shape)
         else:
             p = directional_p(observed, nulls())
             q = adjust(p, method="by")
@@ -139,9 +142,20 @@ class PermutationTask(SpecTask):
                 result[layer.key("sample")] = sample[:, index]
         return result
 
-    def _nulls(self) -> tuple[str, ...]:
-        """The names of a batch's null weights."""
-        return joint_null.NULLS if self.spec.model.tested_with_decoys else ("weights",)
+
+def _tested_design(spec: FitSpec) -> tuple[Cohort, Design]:
+    """Without the joint model's own parts. Whether tissues differ is for evidence.differences to say."""
+    cohort, design = design_for(spec)
+    layers = {layer: readout for layer, readout in design.layers.items() if layer.effect != "own"}
+    return cohort, replace(design, layers=layers)
+
+
+def _evidence_p(fit: Fit, layer: Layer) -> np.ndarray:
+    """The evidence test's p for a layer's weights. It is 1 where there is no test, or the signs disagree."""
+    weights = fit.frame(fit.arrays[layer.key("weight")])
+    evidence = cells.evidence_for(fit.spec.fit_spec(tissue=layer.tissue or fit.spec.tissue), layer.effect)
+    agrees = evidence.effect.reindex_like(weights) * weights > 0
+    return np.asarray(evidence.p.reindex_like(weights).where(agrees).fillna(1))
 
 
 def pooled_p(observed: np.ndarray, nulls: Callable[[], Iterable[np.ndarray]]) -> np.ndarray:
@@ -168,16 +182,6 @@ def directional_p(observed: np.ndarray, nulls: Iterable[np.ndarray]) -> np.ndarr
     return beyond / count
 
 
-def adjust_layers(p: np.ndarray, layers: Sequence[Layer]) -> np.ndarray:
-    """Each layer is corrected by itself, except the tissues' own parts, which are searched all at once."""
-    families = np.array([-1 if layer.effect == "own" else index for index, layer in enumerate(layers)])
-    q = np.empty(p.shape)
-    for family in np.unique(families):
-        members = p[families == family]
-        q[families == family] = adjust(members.ravel()).reshape(members.shape)
-    return q
-
-
 def adjust(p: np.ndarray, method: str = "bh") -> np.ndarray:
     """q-values along the last axis."""
     from scipy.stats import false_discovery_control
@@ -185,23 +189,22 @@ def adjust(p: np.ndarray, method: str = "bh") -> np.ndarray:
     return np.asarray(false_discovery_control(p, axis=-1, method=method)).reshape(p.shape)
 
 
+def _shuffle_lines(strata: np.ndarray, features: Features, rng: np.random.Generator) -> Features:
+    return replace(features, order=shuffled_within(strata, rng, LANES))
+
+
+def _shuffle_scores(features: Features, rng: np.random.Generator) -> Features:
+    return Features(rng.permuted(np.repeat(features.values[:, :, None], LANES, axis=2), axis=1))
+
+
 def _refit(
-    null: Null,
-    problem: Problem,
-    reporting: Reporting,
-    groups: np.ndarray,
-    seed: tuple[int, ...],
-    progress: Progress | None,
+    shuffle: Shuffle, problem: Problem, reporting: Reporting, seed: tuple[int, ...], progress: Progress | None
 ) -> Arrays:
     from macau_explorer.engine.macau.chains import run_batch
     from macau_explorer.engine.macau.summaries import Weights
 
-    rng, features = np.random.default_rng([*seed, 1]), problem.line_features
-    assert features is not None
-    if null == "lines":
-        shuffled = replace(features, order=shuffled_within(groups, rng, LANES))
-    else:
-        shuffled = Features(rng.permuted(np.repeat(features.values[:, :, None], LANES, axis=2), axis=1))
+    assert problem.line_features is not None
+    shuffled = shuffle(problem.line_features, np.random.default_rng([*seed, 1]))
     weights = Weights(reporting.rows, reporting.readout, spread=False)
     run_batch(replace(problem, line_features=shuffled), seed=seed, summaries=[weights], progress=progress)
     layers = reporting.split(weights.mean[0] / np.float32(reporting.scale))

@@ -22,6 +22,7 @@ from macau_explorer.engine.correlation import correlate
 from macau_explorer.engine.data.dataset import PAN_CANCER
 from macau_explorer.engine.errors import Option, OptionError, UserError
 from macau_explorer.engine.fitting.fit import FitTask, read_fit
+from macau_explorer.engine.fitting.screens import common_unit
 from macau_explorer.engine.fitting.spec import FitSpec, Within
 from macau_explorer.engine.synergy import stratification
 from macau_explorer.engine.synergy.similarity import eligible_pairs
@@ -41,9 +42,12 @@ def fit(
 
     A positive weight means that lines with the pathway active are more sensitive to drugs against the target
     than to other drugs. Its unit is the response's, per standard deviation of the pathway.
+    In a tissue of the joint model, the evidence test says whether a pair differs from the other tissues:
+    `difference`, from `difference_low` to `difference_high`, with `own_p` and `own_q`.
 
     permutations: How many refits the permutation test makes, which adds `p` and `q`. 0 is no test.
-    null: "lines" shuffles whole lines. "published" is the first paper's test, which is not calibrated.
+    null: "lines" shuffles whole lines within subtype, and needs the evidence test to agree. "published"
+        is the first paper's test, which is not calibrated.
     """
     with working(progress) as work:
         specs = cohorts(work, locals())
@@ -221,5 +225,5 @@ def _stacked(work: Work, tables: Mapping[FitSpec, pd.DataFrame]) -> pd.DataFrame
         for spec, table in tables.items()
     ]
     return work.annotated(
-        pd.concat(labelled, ignore_index=True), measure=dataset.measure, simulated=dataset.simulated
+        pd.concat(labelled, ignore_index=True), measure=common_unit(dataset), simulated=dataset.simulated
     )

@@ -32,8 +32,6 @@ class Model(ABC):
     label: ClassVar[str]
     # Whether one fit reports every tissue. It then takes whole tissues only, and their errors are correlated.
     fits_tissues_together: ClassVar[bool]
-    # Whether its permutation test fits shuffled decoys beside the real features, instead of shuffling those.
-    tested_with_decoys: ClassVar[bool]
     # Whether the latent dimensions have independent priors, in place of the papers' Wishart step.
     independent_dimensions: ClassVar[bool]
     # How long a sweep takes, relative to the papers' model on the same lines.
@@ -41,9 +39,12 @@ class Model(ABC):
 
     # For a paper's methods section: how it departs from Yang et al. (2018), and how it is tested.
     methods: ClassVar[str]
-    test_methods: ClassVar[str]
-    # For pages: how to read a mark, and a comparison of tissues.
-    marks_note: ClassVar[str]
+    test_methods: ClassVar[str] = (
+        "Weights were confirmed by {refits} refits with whole lines' profiles shuffled within subtype, against a null "
+        "pooled over standardised cells. Each took the larger of that p-value and the evidence test's, or 1 if their "
+        "signs disagreed, with Benjamini-Hochberg correction."
+    )
+    # For pages: how to read a comparison of tissues.
     tissues_note: ClassVar[str]
 
     def __str__(self) -> str:

@@ -15,7 +15,7 @@ from macau_explorer.engine.fitting.models.joint_encoding import JointEncoding
 
 class JointModel(Model):
     name, label = "joint", "Tissues together"
-    fits_tissues_together = tested_with_decoys = independent_dimensions = True
+    fits_tissues_together = independent_dimensions = True
     # Each line has many more columns.
     cost = 2
 
@@ -24,11 +24,6 @@ class JointModel(Model):
         "deviation, independent latent dimensions, and learnt shrinkage of common effects, tissues' own effects and "
         "products of features."
     )
-    test_methods = (
-        "Any p-values are the larger of two, against shuffled decoy pathways and decoy targets fitted beside the "
-        "real ones in {refits} refits, with Benjamini-Hochberg correction."
-    )
-    marks_note = ""
     tissues_note = "All tissues were fitted together, which draws each towards what they share."
 
     def fitted_tissues(self, tissue: str, merge: Collection[str], mutation: str) -> list[str]:

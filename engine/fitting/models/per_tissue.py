@@ -14,18 +14,10 @@ from macau_explorer.engine.fitting.scaling import Standardiser, damping
 
 class PerTissueModel(Model):
     name, label = "tissue", "Each tissue alone"
-    fits_tissues_together = tested_with_decoys = independent_dimensions = False
+    fits_tissues_together = independent_dimensions = False
     cost = 1
 
     methods = ""
-    test_methods = (
-        "Any p-values are from {refits} refits with whole lines' profiles shuffled within tissue, against a null "
-        "pooled over standardised cells, with Benjamini-Hochberg correction."
-    )
-    marks_note = (
-        "A mark shows that the pathway matters. A pale cell can owe its mark to a strong effect on another target, "
-        "most of all in large cohorts."
-    )
     tissues_note = (
         "Small tissues are noisy and win such rankings by chance: check the intervals, or fit the "
         "tissues together."

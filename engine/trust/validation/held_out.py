@@ -9,6 +9,7 @@ from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.fitting.cohort import Cohort
 from macau_explorer.engine.fitting.design import build_design, shuffled_within
 from macau_explorer.engine.fitting.scaling import remove_means
+from macau_explorer.engine.fitting.screens import ScreenScale
 from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.jobs.task import Progress
 from macau_explorer.engine.macau.problem import LANES, Features, Problem
@@ -85,7 +86,9 @@ def predict_block(
     keep_means: bool = False,
 ) -> np.ndarray:
     training, test = fold.training(cohort), fold.test(cohort)
-    known = training.response.stack().dropna()
+    # The cohort's scale for each screen has seen the held-out part too, so it is learnt again.
+    screens = None if cohort.screens is None else ScreenScale.learn(training.response, cohort.screens)
+    known = (training.response if screens is None else screens.apply(training.response)).stack().dropna()
     if known.nunique() < 2:
         raise UserError("Too few responses are left to train on. Hold out less.")
     new = fold.new_lines
@@ -94,6 +97,8 @@ def predict_block(
         minor = training.strata.to_numpy(str)[np.count_nonzero(~new) :]
         among_minor = shuffled_within(minor, np.random.default_rng([spec.seed, 3, 1]), CONTROLS)
         shuffles, new = np.vstack([shuffles, len(new) + among_minor]), np.pad(new, (0, len(minor)))
+    if screens is not None:
+        training = replace(training, response=screens.apply(training.response))
     design = build_design(training, spec, spread=float(known.std()), keep_means=keep_means)
     split = Split(
         problem=design.problem,
@@ -103,7 +108,8 @@ def predict_block(
         new=new,
     )
     # Where no line is held out, the minor tissues' are predicted too, and come last.
-    return method(split, progress)[..., : len(test.tissues)] / design.scale
+    predicted = method(split, progress)[..., : len(test.tissues)] / design.scale
+    return predicted if screens is None else screens.restore(predicted, test.response.index)
 
 
 def macau(split: Split, progress: Progress, *, controls: bool, seed: tuple[int, ...]) -> np.ndarray:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from macau_explorer.engine.trust.joint_null import with_decoys
 from numpy.testing import assert_allclose
 from scipy.stats import false_discovery_control
 
@@ -18,7 +19,6 @@ from macau_explorer.engine.fitting.models.joint_encoding import MOST_FEATURES, J
 from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.jobs import runner
 from macau_explorer.engine.macau.problem import LANES, Features
-from macau_explorer.engine.trust.joint_null import with_decoys
 from macau_explorer.engine.trust.significance import Q_THRESHOLD, PermutationTask
 from macau_explorer.engine.trust.validation import held_out
 from macau_explorer.engine.trust.validation.folds import Plan
