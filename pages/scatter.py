@@ -26,8 +26,8 @@ _MOST_DRUGS = 18
 _EXPLANATIONS = {
     "raw": "Raw responses also hold each line's general sensitivity to all drugs, and the drug's other targets, "
     "so a slope can disagree with the heatmap.",
-    "adjusted": "Each line's general sensitivity, its mean over its screen's drugs, has been removed. This is closer to "
-    "the heatmap's total effect, which compares drugs against the target with other drugs.",
+    "adjusted": "Each line's general sensitivity, its mean over its screen's drugs, has been removed. This is "
+    "closer to the heatmap's total effect, which compares drugs against the target with other drugs.",
 }
 
 
@@ -227,7 +227,7 @@ def _statistics(view: ScatterView, points: dict[tuple[str, str], pd.DataFrame]) 
 
 def _methods(view: ScatterView) -> str:
     scaled = "" if view.line_features == MUTATIONS else f" z-scored within {view.within}"
-    adjustment = f"Each line's mean response over a screen's drugs was removed by a two-way fit within each {view.within}."
+    adjustment = f"Each line's mean over a screen's drugs was removed by a two-way fit within {view.within}."
     dataset = view.data()
     units = f" ({wording.screens_label(dataset)})" if dataset.is_pool else f", as {dataset.measure},"
     return sentences(

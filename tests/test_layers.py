@@ -13,6 +13,7 @@ ENGINE_LAYERS = [
     "library",
     "importing",
     "fitting",
+    "evidence",
     "trust",
     "biomarkers",
     "prediction",

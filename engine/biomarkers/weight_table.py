@@ -1,8 +1,8 @@
 """A fit as one row for each target and pathway."""
 
 import pandas as pd
-from macau_explorer.engine.evidence.differences import differences
 
+from macau_explorer.engine.evidence.differences import differences
 from macau_explorer.engine.fitting.fit import Fit
 from macau_explorer.engine.trust.significance import Significance
 

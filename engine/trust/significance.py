@@ -17,10 +17,10 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
-from macau_explorer.engine.evidence import cells
 from pydantic import Field
 
 from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.evidence import cells
 from macau_explorer.engine.fitting import cost
 from macau_explorer.engine.fitting.cohort import Cohort
 from macau_explorer.engine.fitting.design import Design, design_for, shuffled_within
