@@ -3,34 +3,95 @@
 python -m benchmarks.calibration [SECTION ...]
 """
 
+import itertools
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+import macau_explorer
 from benchmarks.harness import run_sections, show
 from macau_explorer.engine import library
-from macau_explorer.engine.data.dataset import PATHWAYS
+from macau_explorer.engine.data.dataset import MUTATIONS, PATHWAYS
 from macau_explorer.engine.data.simulation import simulate
+from macau_explorer.engine.evidence.cells import FOUND_BELOW, Evidence
+from macau_explorer.engine.evidence.study import study
 from macau_explorer.engine.fitting.cohort import select_lines
-from macau_explorer.engine.fitting.layers import Layer
+from macau_explorer.engine.fitting.design import shuffled_within
 from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.jobs import store
 from macau_explorer.engine.jobs.runner import run
-from macau_explorer.engine.trust.significance import (
-    Q_THRESHOLD,
-    PermutationTask,
-    adjust,
-    directional_p,
-    pooled_p,
-)
+from macau_explorer.engine.trust.significance import Q_THRESHOLD, PermutationTask, adjust, directional_p
 from macau_explorer.engine.trust.validation.results import Validation
 from macau_explorer.engine.trust.validation.tasks import ValidationTask
 from tests.lab import fitted, stored
 
 BREAST = FitSpec(dataset="gdsc", tissue="breast")
-SCREENS, VALIDATED_SCREENS = 100, 100
+COHORTS = [
+    FitSpec(dataset="gdsc", tissue=tissue, line_features=kind)
+    for kind in (PATHWAYS, MUTATIONS)
+    for tissue in ("liver", "bone", "breast", "brain", "all")
+]
+SHUFFLES = ("freely", "within subtype")
+BOUNDED_SCREENS, WHOLE_SCREENS, PUBLISHED_SCREENS, VALIDATED_SCREENS = 200, 3, 100, 100
 PLANTED_SCREENS = {"skin": 10, "all": 3}
-MOST_WITH_A_FINDING = 0.3
+MOST_WITH_A_FIND = 0.12
+# Many screens are tested, so each gets a short run.
+SHORT_RUN = {"chains": 16, "sweeps": 100, "permutations": 48}
+
+
+def shuffled_features(spec: FitSpec, shuffle: str, seed: int) -> pd.DataFrame:
+    """The cohort's lines, each with another one's profile."""
+    dataset, lines = spec.data(), select_lines(spec)
+    groups = np.zeros(len(lines)) if shuffle == "freely" else dataset.strata[lines].to_numpy(str)
+    order = shuffled_within(groups, np.random.default_rng(seed), 1)[:, 0]
+    return dataset.features("line", spec.line_features).loc[lines[order]].set_axis(lines)
+
+
+def share_with_a_find(spec: FitSpec, shuffle: str, effect: str) -> float:
+    """The share of screens with a find if every weight beat all its refits, and had the evidence's sign.
+
+    A run's p is never below the evidence test's, so no run can have a find where this has none.
+    """
+    real, targets = study(spec, direct=effect == "direct"), spec.data().supported_features()
+    with_a_find = 0
+    for seed in range(BOUNDED_SCREENS):
+        features = shuffled_features(spec, shuffle, seed)[real.features.columns]
+        evidence = Evidence.of(real.with_features(features, direct=real.regression.direct))
+        with_a_find += adjust(evidence.p.reindex(targets).fillna(1).to_numpy().ravel()).min() < FOUND_BELOW
+    return with_a_find / BOUNDED_SCREENS
+
+
+def bound() -> bool:
+    print(f"At most this % of {BOUNDED_SCREENS} screens with shuffled features have any q < {FOUND_BELOW}\n")
+    rows, shares = [], []
+    for spec in COHORTS:
+        # The evidence test takes mutations one at a time for either effect.
+        effects = ("direct", "total") if spec.line_features == PATHWAYS else ("total",)
+        for effect in effects:
+            found = {shuffle: share_with_a_find(spec, shuffle, effect) for shuffle in SHUFFLES}
+            shares += found.values()
+            about = {"Cohort": spec.cohort_label(), "Features": spec.line_features, "Effect": effect}
+            rows.append(about | {shuffle: 100 * share for shuffle, share in found.items()})
+    show(rows, 1)
+    return max(shares) <= MOST_WITH_A_FIND
+
+
+def whole_runs() -> bool:
+    rows = []
+    for spec, shuffle, seed in itertools.product(COHORTS, SHUFFLES, range(WHOLE_SCREENS)):
+        gdsc, features = spec.data(), shuffled_features(spec, shuffle, seed)
+        line_features = {PATHWAYS: gdsc.pathways, spec.line_features: features}
+        name = stored(gdsc, f"whole-{len(rows)}", line_features=line_features, own_subtypes=gdsc.subtypes)
+        table = macau_explorer.fit(
+            name, spec.tissue, line_features=spec.line_features, seed=seed, progress=False, **SHORT_RUN
+        )
+        found = (table[["q", "total_q"]] < FOUND_BELOW).any()
+        rows.append({"Features": spec.line_features, "Shuffled": shuffle, "Screens": 1, **found})
+    counts = pd.DataFrame(rows).groupby(["Features", "Shuffled"], sort=False).sum()
+    print(f"Screens in which `fit --permutations` has any q < {FOUND_BELOW}\n")
+    show(counts.reset_index())
+    return bool(counts[["q", "total_q"]].sum().max() <= MOST_WITH_A_FIND * len(rows))
 
 
 def without_signal(seed: int) -> FitSpec:
@@ -42,36 +103,20 @@ def without_signal(seed: int) -> FitSpec:
     return BREAST.fit_spec(dataset=name, seed=seed + 1)
 
 
-def null_weights(null: str) -> np.ndarray:
-    """Shuffled screens differ only in the order of profiles, so they can share one set of null fits."""
-    task = PermutationTask(spec=without_signal(SCREENS), null=null)
+def published() -> None:
+    # Shuffled screens differ only in the order of profiles, so they can share one set of null fits.
+    task = PermutationTask(spec=without_signal(PUBLISHED_SCREENS), null="published")
     run(task)
     paths = sorted(store.batch_folder(task).iterdir(), key=lambda path: int(path.stem))
-    return np.concatenate([store.read(path)["weights"] for path in paths])[: task.permutations]
-
-
-def no_signal() -> bool:
-    lines, published = null_weights("lines"), null_weights("published")
-    counts: dict[str, list[int]] = {"lines, direct": [], "lines, total": [], "published": []}
-    for seed in range(SCREENS):
-        arrays = fitted(**dict(without_signal(seed))).arrays
-        observed = np.array([arrays[Layer(effect).key("weight")] for effect in ("direct", "total")])
-        direct, total = adjust(pooled_p(observed, lambda: [lines]).reshape(2, -1))
-        as_published = adjust(directional_p(observed, [published])[0], method="by")
-        for name, q in zip(counts, (direct, total, as_published), strict=True):
-            counts[name].append(int((q < Q_THRESHOLD).sum()))
-    show(
-        [
-            {
-                "Test": name,
-                "Cells with q < 0.2, mean": np.mean(found),
-                f"Screens with any, of {SCREENS}": np.count_nonzero(found),
-            }
-            for name, found in counts.items()
-        ],
-        1,
+    nulls = np.concatenate([store.read(path)["weights"][:, 0] for path in paths])[: task.permutations]
+    counts = []
+    for seed in range(PUBLISHED_SCREENS):
+        weights = fitted(**dict(without_signal(seed))).weights.to_numpy()
+        counts.append((adjust(directional_p(weights, [nulls]), method="by") < Q_THRESHOLD).sum())
+    print(
+        f"The published null gives q < {Q_THRESHOLD} to {np.mean(counts):.1f} cells of a screen with no signal, "
+        f"and to some in {np.count_nonzero(counts)} of {PUBLISHED_SCREENS} screens."
     )
-    return bool(np.count_nonzero(counts["lines, direct"]) <= MOST_WITH_A_FINDING * SCREENS)
 
 
 def planted() -> bool:
@@ -116,4 +161,13 @@ def verdict() -> None:
 
 
 if __name__ == "__main__":
-    run_sections(__doc__, {"no-signal": no_signal, "planted": planted, "verdict": verdict})
+    run_sections(
+        __doc__,
+        {
+            "bound": bound,
+            "whole-runs": whole_runs,
+            "published": published,
+            "planted": planted,
+            "verdict": verdict,
+        },
+    )

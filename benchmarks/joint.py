@@ -15,6 +15,7 @@ import pandas as pd
 
 from benchmarks.harness import command, import_ctrp, run_sections
 from macau_explorer.engine import library, settings
+from macau_explorer.engine.biomarkers.weight_table import weight_table
 from macau_explorer.engine.data.dataset import PAN_CANCER, PATHWAYS, Dataset, fingerprint_of
 from macau_explorer.engine.data.simulation import simulate
 from macau_explorer.engine.fitting.cohort import Cohort, select_cohort
@@ -63,10 +64,10 @@ def predict(cohort: Cohort, spec: FitSpec, fold: Fold, *other_encodings: np.ndar
 def without_curvature(cohort: Cohort, spec: FitSpec, fold: Fold) -> np.ndarray:
     """Features of the held-out lines through which only their tissue's reported slopes act."""
     training, test = fold.training(cohort).with_minor_tissues(), fold.test(cohort)
-    known = training.line_features.to_numpy(), training.tissues.to_numpy(str)
+    known = training.line_arrays()
     encoding = JointEncoding.learn(*known, reported=spec.data().tissues)
     layers = encoding.layers(*known)
-    centred = encoding.scaler.scores(test.line_features.to_numpy(), test.tissues.to_numpy(str))
+    centred = encoding.scaler.scores(*test.line_arrays())
     return np.array(
         [layers[Layer("direct", tissue)] @ line for tissue, line in zip(test.tissues, centred, strict=True)]
     )
@@ -160,8 +161,6 @@ def no_signal() -> None:
             for effect in ("direct", "total"):
                 label = f"{'shared' if tissue == PAN_CANCER else 'a tissue'}, {effect}"
                 families.setdefault(label, []).append(np.array([test.p(effect), test.q(effect)]))
-        own = [[test.p("own"), test.q("own")] for tissue, test in tests.items() if tissue != PAN_CANCER]
-        families.setdefault("all own parts", []).append(np.concatenate(np.array(own), axis=1))
     for label, results in families.items():
         p, q = np.swapaxes(results, 0, 1)
         finds = (q < Q_THRESHOLD).sum(axis=(1, 2))
@@ -177,28 +176,33 @@ def planted_counts(seed: int, own: int) -> dict[tuple[str, str], float]:
     shared = tests.pop(PAN_CANCER)
     truth = np.array([simulation.weights[tissue].reindex_like(shared.fit.weights) for tissue in tests])
     counts = {}
-    for label, effect, views, true in (
-        ("shared", "direct", [shared], truth.mean(axis=0)[None]),
-        ("tissues", "direct", tests.values(), truth),
-        ("own", "own", tests.values(), truth - truth.mean(axis=0)),
+    for label, views, true in (
+        ("shared", [shared], truth.mean(axis=0)[None]),
+        ("tissues", tests.values(), truth),
     ):
-        found, real = np.array([view.q(effect) for view in views]) < Q_THRESHOLD, abs(true) > 1e-9
-        # An effect planted in one tissue moves the mean, and so leaves the others a small own part too.
-        wanted = abs(true) > 0.4 if label == "own" else real
-        low, high = (
-            np.array([getattr(view.fit.effect(effect), end) for view in views]) for end in ("low", "high")
-        )
+        found, real = np.array([view.q() for view in views]) < Q_THRESHOLD, abs(true) > 1e-9
+        low, high = (np.array([getattr(view.fit.effect(), end) for view in views]) for end in ("low", "high"))
         covered = (low <= true) & (true <= high)
         counts |= {
-            (label, "planted"): wanted.sum(),
-            (label, "found"): (found & wanted).sum(),
-            (label, "false"): (found & ~real).sum(),
+            (label, "planted"): real.sum(),
+            (label, "found"): (found & real).sum(),
             (label, "false share"): (found & ~real).sum() / max(found.sum(), 1),
-            (label, "size kept"): np.mean((low + high)[wanted] / 2 / true[wanted])
-            if wanted.any()
-            else np.nan,
+            (label, "size kept"): np.mean((low + high)[real] / 2 / true[real]),
             (label, "covered"): covered.mean(),
-            (label, "covered, planted"): covered[wanted].mean() if wanted.any() else np.nan,
+            (label, "covered, planted"): covered[real].mean(),
+        }
+    if own:
+        true = truth - truth.mean(axis=0)
+        # An effect planted in one tissue moves the mean, and so leaves the others a small own part too.
+        large = abs(true) > 0.4
+        parts = np.array([test.fit.effect("own").weight for test in tests.values()])
+        q = np.reshape([weight_table(test.fit)["own_q"] for test in tests.values()], true.shape)
+        found = q < Q_THRESHOLD
+        counts |= {
+            ("own", "planted"): large.sum(),
+            ("own", "found"): (found & large).sum(),
+            ("own", "false share"): (found & (abs(true) < 1e-9)).sum() / max(found.sum(), 1),
+            ("own", "size kept"): np.mean(parts[large] / true[large]),
         }
     return counts
 
@@ -216,10 +220,15 @@ def planted() -> None:
 
 def cost() -> bool:
     warm_up()
+    library.DATASETS.load("atlas")
     fit = f"fit gdsc --tissue each --seed 1 --out {os.devnull} --model"
     (separate, _), (joint, peak) = (command(f"{fit} {model}") for model in ("tissue", "joint"))
     print(f"One joint fit of GDSC: {joint:.1f} s, {peak:.0f} MB; {joint / separate:.2f}x the separate fits")
-    return joint / separate <= MOST_TIME_RATIO and peak < MOST_MEGABYTES
+    seconds, atlas_peak = command(
+        f"fit atlas --tissue all --model joint --within subtype --seed 1 --out {os.devnull}"
+    )
+    print(f"One joint fit of the atlas, within subtypes: {seconds:.1f} s, {atlas_peak:.0f} MB")
+    return joint / separate <= MOST_TIME_RATIO and max(peak, atlas_peak) < MOST_MEGABYTES
 
 
 SECTIONS = {

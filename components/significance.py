@@ -28,7 +28,7 @@ def permutation_methods(view: FitView) -> str:
 
 def permutation_controls(view: FitView, *, nulls: bool = True) -> list[Component | None]:
     """The published null is shown even where it is not offered, as it applies."""
-    offered = (nulls and not view.model.tested_with_decoys) or view.null == "published"
+    offered = (nulls and not view.model.fits_tissues_together) or view.null == "published"
     counts = {str(count): f"{count:,}" for count in (200, 1000, 5000, 10_000)}
     kinds = {"lines": "Calibrated", "published": "As published"}
     return [

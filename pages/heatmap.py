@@ -208,8 +208,6 @@ def _evidence(view: HeatmapView, fit: Fit, effect: Effect, test: Significance | 
     else:
         firm = int((test.q(view.effect).to_numpy() < Q_THRESHOLD).sum())
         parts.append(html.P(f"{firm:,} of {effect.weight.size:,} cells have q < {Q_THRESHOLD}."))
-        if firm and view.model.marks_note:
-            parts.append(note(view.model.marks_note))
         if (
             firm < 10
             and view.effect == "direct"

@@ -10,9 +10,11 @@ RELEASED = json.loads((observe.RECORDED / "ids.json").read_text())
 # These came to cover the screen's tissues, and are taken over from their released ids.
 JOINT = {
     "FitTask, joint": {"result": "899e579cbed6dce576cb191c", "batches": "899e579cbed6dce576cb191c"},
-    "PermutationTask, joint": {"result": "1f5c1b216400bba2e2c8dfce", "batches": "aa208177c1a51b2717c49afa"},
     "ValidationTask, joint": {"result": "fb84b129b980d88c3b2b4123", "batches": "fb84b129b980d88c3b2b4123"},
 }
+# The default null has changed, so its released results and batches must not be found.
+MENDED = ("PermutationTask", "PermutationTask, joint")
+DECOY_IDS = {"1f5c1b216400bba2e2c8dfce", "aa208177c1a51b2717c49afa"}
 
 
 @pytest.fixture
@@ -24,7 +26,11 @@ def _first_versions(monkeypatch):
 
 @pytest.mark.usefixtures("_first_versions")
 def test_ids_are_as_released():
-    assert observe.ids() == RELEASED | JOINT
+    found = observe.ids()
+    for name in MENDED:
+        ids = {*found.pop(name).values(), observe.task(name).former_id}
+        assert ids.isdisjoint({*RELEASED[name].values(), *DECOY_IDS})
+    assert found == {name: ids for name, ids in (RELEASED | JOINT).items() if name not in MENDED}
     for name in JOINT:
         assert observe.task(name).former_id == RELEASED[name]["result"]
 

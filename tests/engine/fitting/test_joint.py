@@ -4,21 +4,20 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from macau_explorer.engine.trust.joint_null import with_decoys
 from numpy.testing import assert_allclose
-from scipy.stats import false_discovery_control
 
+from macau_explorer.engine.biomarkers.weight_table import weight_table
 from macau_explorer.engine.data.dataset import PATHWAYS
 from macau_explorer.engine.data.simulation import simulate
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.fitting.cohort import select_cohort
-from macau_explorer.engine.fitting.design import design_for, shuffled_within
+from macau_explorer.engine.fitting.design import design_for
 from macau_explorer.engine.fitting.fit import read_fit
 from macau_explorer.engine.fitting.layers import Layer
 from macau_explorer.engine.fitting.models.joint_encoding import MOST_FEATURES, JointEncoding
 from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.jobs import runner
-from macau_explorer.engine.macau.problem import LANES, Features
+from macau_explorer.engine.macau.problem import LANES
 from macau_explorer.engine.trust.significance import Q_THRESHOLD, PermutationTask
 from macau_explorer.engine.trust.validation import held_out
 from macau_explorer.engine.trust.validation.folds import Plan
@@ -153,19 +152,10 @@ def test_small_tissues_are_predicted_better_together():
     assert joint > 1.25 * alone > 0
 
 
-def test_decoys_are_each_lanes_shuffle_of_the_chosen_columns():
-    values, columns = np.arange(24.0).reshape(6, 4), np.array([3, 0])
-    orders = shuffled_within(np.zeros(6), np.random.default_rng(0), LANES)
-    doubled = with_decoys(Features(values, blocks=np.array([0, 1, 1, 2])), columns, orders)
-    assert doubled.blocks.tolist() == [0, 1, 1, 2, 2, 0]
-    for rows, order in zip(doubled.order.T, orders.T, strict=True):
-        assert np.array_equal(doubled.values[rows].toarray(), np.hstack([values, values[order][:, columns]]))
-
-
 def test_a_screen_with_no_signal_has_no_finds():
     _, tests = permuted(shared=0, own=0)
     for test in tests.values():
-        for effect in filter(test.fit.has, ("direct", "total", "own")):
+        for effect in ("direct", "total"):
             assert not (test.q(effect) < Q_THRESHOLD).any(axis=None)
             assert (test.p(effect) < 0.05).mean(axis=None) < 0.06
 
@@ -176,7 +166,7 @@ def test_shared_effects_are_found_and_are_nobodys_own():
     assert found[real].all()
     # Pairs with no effect stay quiet although others have strong ones.
     assert (tests["all"].p().to_numpy()[~real] < 0.05).mean() < 0.1
-    assert not any((tests[tissue].q("own") < Q_THRESHOLD).any(axis=None) for tissue in planted)
+    assert not any((weight_table(tests[tissue].fit)["own_q"] < Q_THRESHOLD).any() for tissue in planted)
     slope = np.polyfit(planted["skin"].to_numpy().ravel(), tests["all"].fit.weights.to_numpy().ravel(), 1)[0]
     assert 0.75 < slope < 1.1
 
@@ -184,13 +174,12 @@ def test_shared_effects_are_found_and_are_nobodys_own():
 def test_own_effects_are_found_where_they_were_planted():
     planted, tests = permuted()
     own = np.array(list(planted.values())) - np.mean(list(planted.values()), axis=0)
-    p, q, weight = np.swapaxes(
-        [[test.p("own"), test.q("own"), test.fit.effect("own").weight] for test in map(tests.get, planted)],
-        0,
-        1,
+    tables = [weight_table(tests[tissue].fit) for tissue in planted]
+    q, weight, difference = (
+        np.reshape([table[name] for table in tables], own.shape) for name in ("own_q", "own", "difference")
     )
     large, found = abs(own) > 0.4, q < Q_THRESHOLD
     assert found[large].sum() >= 4
     assert found[~large].sum() <= found[large].sum()
     assert (np.sign(weight) == np.sign(own))[large].all()
-    assert_allclose(q.ravel(), false_discovery_control(p.ravel()))
+    assert (np.sign(difference) == np.sign(own))[large].all()
