@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from macau_explorer.engine.data.dataset import PATHWAYS, Dataset, Samples
+from macau_explorer.engine.data.dataset import PATHWAYS, SCREEN_SD, Dataset, Samples
 from macau_explorer.engine.fitting.cohort import fittable, select_lines
 from macau_explorer.engine.fitting.layers import EffectName
 from macau_explorer.engine.fitting.screens import common_unit
@@ -50,7 +50,7 @@ def screens_label(dataset: Dataset) -> str:
 
 def own_unit(dataset: Dataset) -> str:
     """For the header of a column of responses. A pool's table has the columns of `drug_sources` beside it."""
-    return "the row's unit" if dataset.is_pool else dataset.measure
+    return "the row's unit" if dataset.measure == SCREEN_SD else dataset.measure
 
 
 def drug_sources(dataset: Dataset) -> dict[str, pd.Series]:
