@@ -5,7 +5,13 @@ window.dashAgGridFunctions = {
 };
 
 window.dashAgGridComponentFunctions = {
-  Link: ({ value, data, colDef }) => React.createElement("a", { href: data[`${colDef.field}link`] }, value),
+  Text({ value, data, colDef }) {
+    const [text, ...asides] = colDef.wrapText ? value.split("\n") : [value];
+    const href = data[`${colDef.field}link`];
+    const lead = href ? React.createElement("a", { href }, text) : text;
+    return React.createElement(React.Fragment, null, lead, ...asides.map((aside) => React.createElement("small", null, aside)));
+  },
+  Badge: ({ value, tones }) => React.createElement("span", { className: `badge ${tones[value] ?? ""}` }, value),
 };
 
 // The grid moves focus from cell to cell, so Enter on a cell follows its link.

@@ -62,7 +62,10 @@
     event.preventDefault();
     if (link.pathname !== location.pathname) scrollTo(0, 0);
     const [url, shared] = [new URL(link.href), sharedOptions()];
-    if (link.dataset.keepsCohort) url.search = shared;
+    if (link.dataset.keepsCohort && shared.size) {
+      const own = new URLSearchParams(shared.get("within") === "subtype" ? link.dataset.recommended : "");
+      url.search = new URLSearchParams([...shared, ...own]);
+    }
     macau.go(url);
     macau.reveal(link);
   });

@@ -9,8 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-from macau_explorer.components.links import default_tissue, link
-from macau_explorer.components.views import FitView, View
+from macau_explorer.components.links import link
+from macau_explorer.components.views import FitView, View, default_tissue
 from macau_explorer.engine import library
 from macau_explorer.engine.data.dataset import PAN_CANCER, SMALLEST_COHORT, tissue_label
 from macau_explorer.engine.errors import UserError
@@ -43,6 +43,10 @@ def check_cohort(view: FitView) -> None:
         known = ", ".join(map(tissue_label, dataset.tissues)) or "all lines as one cohort"
         reason = f"{dataset.title} has no tissue “{tissue_label(view.tissue)}”. It has: {known}."
         raise StaleChoice(reason, {"tissue": default_tissue(dataset), "merge": None})
+    if view.model.fits_tissues_together and len(dataset.tissues) < 2:
+        raise StaleChoice(
+            f"“{view.model.label}” needs two tissues, which {dataset.title} lacks.", {"model": None}
+        )
     if view.model.fits_tissues_together and (view.merge or view.mutation):
         reason = f"“{view.model.label}” fits whole tissues, so it cannot fit {view.cohort_label()}."
         raise StaleChoice(reason, {"merge": None, "mutation": None, "wild_type": None})

@@ -44,6 +44,10 @@ def button_link(label: str, href: str, *, primary: bool = False) -> Component:
     return html.A(label, href=href, className="button primary" if primary else "button")
 
 
+def outside_link(label: str, href: str) -> Component:
+    return html.A(f"{label} ↗", href=href, target="_blank", rel="noreferrer", className="button")
+
+
 def button(label: str, action: str, *, primary: bool = False, **data: Any) -> Component:
     """A button that runs `window.macau.actions[action]` with its data attributes."""
     attributes: dict[str, Any] = {f"data-{name}": value for name, value in {"action": action, **data}.items()}

@@ -23,7 +23,7 @@ _NAMED_AFTER = {
 
 def dataset_control(view: FitView, *, keeping: Sequence[str] = ()) -> Component:
     """Names differ between data sets, so a change keeps only the tissue and the options in `keeping`."""
-    keeps = {name: getattr(view, name) for name in ("tissue", *keeping)}
+    keeps = view.model_dump(mode="json", include={"tissue", *keeping})
     return controls.select(
         view, "dataset", "Data set", dataset_options(), resets=["*"], keeps=keeps, width=170
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from typing import Any
+from urllib.parse import urlencode
 
 import dash_mantine_components as dmc
 from dash import dcc, html
@@ -11,7 +12,7 @@ from macau_explorer.components.elements import button, labelled
 from macau_explorer.components.jobs import job_clock
 from macau_explorer.components.links import link
 from macau_explorer.components.page import Page
-from macau_explorer.components.views import FitView, View
+from macau_explorer.components.views import FitView, View, recommended_options
 from macau_explorer.engine import settings
 
 PRODUCT = "Macau Explorer"
@@ -73,15 +74,17 @@ def frame(*, signed_in: bool) -> Component:
 
 def navigation(pages: Sequence[Page[Any]], current: Page[Any] | None, view: View | None) -> list[Component]:
     """Links to the pages, which keep the cohort, model and test. Between replies, navigation.js keeps them."""
-    shared = view.shared() if isinstance(view, FitView) else None
+    shared = view.shared() if isinstance(view, FitView) else FitView(**recommended_options())
     sections: dict[str, list[Component]] = {}
     for page in pages:
         if page.section:
             keeps_cohort = issubclass(page.view, FitView)
-            href = link(page.path, shared if keeps_cohort else None)
+            own = page.recommended if shared.within == "subtype" else {}
+            href = link(page.path, shared if keeps_cohort else None, **own)
             marked: dict[str, Any] = {
                 "aria-current": "page" if page is current else "false",
                 "data-keeps-cohort": "true" if keeps_cohort else "",
+                "data-recommended": urlencode(page.recommended),
             }
             sections.setdefault(page.section, []).append(html.A(page.title, href=href, **marked))
     return [html.Div([html.Span(title), *links], className="section") for title, links in sections.items()]

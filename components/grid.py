@@ -13,7 +13,14 @@ from macau_explorer.components.page import Panel
 
 ROWS_SHOWN = 500
 _ROWS_IN_SIGHT = 17
-_SCROLLING_HEIGHT = 500
+_SCROLLING_HEIGHT, _PROSE_HEIGHT = 500, 620
+_PROSE = {
+    "cellRenderer": "Text",
+    "cellClass": "prose",
+    "wrapText": True,
+    "autoHeight": True,
+    "tooltipField": None,
+}
 
 
 def grid(key: str, panel: Panel, table: pd.DataFrame) -> Component:
@@ -25,10 +32,19 @@ def grid(key: str, panel: Panel, table: pd.DataFrame) -> Component:
         field = f"c{position}"
         cells[field] = values.astype(object).where(values.notna(), None).tolist()
         columns.append(_column(field, str(header), values, is_probability=header in panel.probabilities))
+        if header in panel.prose:
+            share = panel.prose[str(header)]
+            columns[-1] |= _PROSE | {"flex": share, "minWidth": max(4 * share, 120)}
+        if header in panel.tones:
+            columns[-1] |= {
+                "cellRenderer": "Badge",
+                "cellRendererParams": {"tones": panel.tones[str(header)]},
+            }
+            columns[-1] |= {"minWidth": 7 * int(values.str.len().max()) + 36, "flex": 1}
         if header in links:
-            columns[-1]["cellRenderer"] = "Link"
+            columns[-1]["cellRenderer"] = "Text"
             cells[f"{field}link"] = list(map(links[str(header)], shown.to_dict("records")))
-    scrolls = len(shown) > _ROWS_IN_SIGHT
+    scrolls = len(shown) > (_ROWS_IN_SIGHT // 2 if panel.prose else _ROWS_IN_SIGHT)
     drawn = dag.AgGrid(
         # A grid keeps its sort, its layout and even its rows when it is given others, so it is replaced.
         id={"grid": key, "content": hashlib.sha256(repr((columns, cells)).encode()).hexdigest()[:16]},
@@ -45,7 +61,7 @@ def grid(key: str, panel: Panel, table: pd.DataFrame) -> Component:
             "tooltipShowMode": "whenTruncated",
             "tooltipShowDelay": 300,
         },
-        style={"height": _SCROLLING_HEIGHT if scrolls else "auto"},
+        style={"height": (_PROSE_HEIGHT if panel.prose else _SCROLLING_HEIGHT) if scrolls else "auto"},
     )
     cut = f"The first {len(shown):,} of {total:,} rows. The CSV has them all."
     return html.Div([drawn, note(cut) if total > len(shown) else None], className="grid")
@@ -63,7 +79,7 @@ def _column(field: str, header: str, values: pd.Series, *, is_probability: bool)
         }
     column_of_numbers = {
         "type": "rightAligned",
-        "minWidth": max(7 * longest_word + 26, 70),
+        "minWidth": max(8 * longest_word + 26, 64),
         "flex": min(max(len(header), 8), 16),
     }
     if not pd.api.types.is_float_dtype(values):

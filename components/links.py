@@ -8,9 +8,7 @@ from urllib.parse import parse_qs, quote, urlencode
 
 from pydantic import BaseModel, ValidationError
 
-from macau_explorer.components.views import View
-from macau_explorer.engine import library
-from macau_explorer.engine.data.dataset import PAN_CANCER, Dataset
+from macau_explorer.components.views import FitView, View
 from macau_explorer.engine.errors import UserError, explain
 from macau_explorer.engine.fitting.spec import FitSpec
 
@@ -39,17 +37,12 @@ def parse_view(view_type: type[ViewT], query: str) -> ViewT:
 
 def make_view(view_type: type[ViewT], options: Mapping[str, Any]) -> ViewT:
     """A view about a fit gets the default data set and tissue, unless it names them."""
-    if issubclass(view_type, FitSpec):
-        name = options.get("dataset", library.default_dataset())
-        options = {"dataset": name, "tissue": default_tissue(library.DATASETS.load(name)), **options}
+    if issubclass(view_type, FitView):
+        options = {**view_type.opening(options.get("dataset")), **options}
     try:
         return view_type.model_validate(options)
     except ValidationError as error:
         raise UserError(explain(error)) from error
-
-
-def default_tissue(dataset: Dataset) -> str:
-    return "breast" if "breast" in dataset.tissues else next(iter(dataset.tissues), PAN_CANCER)
 
 
 def ignored_options(view_type: type[BaseModel], query: str) -> list[str]:

@@ -24,6 +24,8 @@ class Panel:
     numbers        downloaded instead of `table`, and built only then; a figure needs one of the two
     rows           how many there are in all, if `table` holds only the first of them
     probabilities  the columns of `table` that hold p- or q-values
+    prose          columns of `table` whose text wraps, with their shares of the width; a second line is an aside
+    tones          column of `table` -> value -> the tone of its badge
     links          column of `table` -> the link of a row
     reveals        the id of the card that a click on a link or on the figure brings into view
     about          adds to what the view is about, or replaces parts of that
@@ -39,6 +41,8 @@ class Panel:
     rows: int | None = None
     probabilities: Collection[str] = ()
     links: Mapping[str, RowLink] = field(default_factory=dict)
+    prose: Mapping[str, int] = field(default_factory=dict)
+    tones: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     reveals: str = ""
     about: About = field(default_factory=dict)
     footer: Any = None
@@ -54,6 +58,7 @@ class Page(Generic[ViewT]):
     content    may raise store.Pending, which queues the tasks and waits, StaleChoice, which resets
                that choice, or UserError, which is shown
     methods    the paragraph for a paper's methods section
+    recommended  its own options that links to it carry when lines are compared within subtype
     callbacks  registers any that the page needs beyond the frame's
     """
 
@@ -65,4 +70,5 @@ class Page(Generic[ViewT]):
     content: Callable[[ViewT], Sequence[Block]]
     controls: Callable[[ViewT], Sequence[Component | None]] = lambda _: ()
     methods: Callable[[ViewT], str] = lambda _: ""
+    recommended: dict[str, str] = field(default_factory=dict)
     callbacks: Callable[[Dash], None] = lambda _: None

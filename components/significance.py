@@ -1,6 +1,5 @@
 """The permutation test on a page: its options, its job, and its marks."""
 
-import numpy as np
 from dash import html
 from dash.development.base_component import Component
 
@@ -9,12 +8,7 @@ from macau_explorer.components.elements import note, notice
 from macau_explorer.components.jobs import job_box
 from macau_explorer.components.views import FitView
 from macau_explorer.engine.fitting.spec import FitSpec
-from macau_explorer.engine.trust.significance import P_THRESHOLD, Q_THRESHOLD, UNCALIBRATED
-
-STRONG, LIGHT = "★", "°"
-LEGEND = (
-    f"{STRONG} q < {Q_THRESHOLD}, corrected for testing every cell. {LIGHT} p < {P_THRESHOLD} alone: a hint."
-)
+from macau_explorer.engine.trust.significance import UNCALIBRATED
 
 
 def permutation_methods(view: FitView) -> str:
@@ -45,7 +39,3 @@ def offer_test(view: FitView, reason: str, spec: FitSpec | None = None) -> Compo
     return html.Div(
         [note(reason), job_box([view.permutation_task(spec)], f"Run {view.permutations:,} permutations")]
     )
-
-
-def marks(p: np.ndarray, q: np.ndarray) -> np.ndarray:
-    return np.where(q < Q_THRESHOLD, STRONG, np.where(p < P_THRESHOLD, LIGHT, ""))

@@ -4,7 +4,9 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from macau_explorer.engine.data.dataset import CombinationScreen, Dataset, Samples
+from macau_explorer.engine import library
+from macau_explorer.engine.data.dataset import PAN_CANCER, CombinationScreen, Dataset, Samples
+from macau_explorer.engine.fitting.models import JOINT, PER_TISSUE
 from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.trust.significance import (
     DEFAULT_PERMUTATIONS,
@@ -50,6 +52,12 @@ class FitView(FitSpec, View):
     permutations: int = Field(DEFAULT_PERMUTATIONS, ge=1, le=MOST_PERMUTATIONS)
     null: Null = "lines"
 
+    @classmethod
+    def opening(cls, dataset: str | None) -> dict[str, Any]:
+        """The options of a link that names this data set, or none, and nothing else."""
+        name = dataset or library.default_dataset()
+        return {"dataset": name, "tissue": default_tissue(library.DATASETS.load(name))}
+
     def shared(self, **changes: Any) -> "FitView":
         """These options alone, for a link to another page."""
         return FitView(**{name: getattr(self, name) for name in FitView.model_fields} | changes)
@@ -73,3 +81,14 @@ class FitView(FitSpec, View):
             "Model": self.model.label,
             "Settings": ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in settings.items()),
         }
+
+
+def default_tissue(dataset: Dataset) -> str:
+    return "breast" if "breast" in dataset.tissues else next(iter(dataset.tissues), PAN_CANCER)
+
+
+def recommended_options(dataset: str | None = None) -> dict[str, Any]:
+    """The most believable way to look at a data set, or at the best one there is. The app's own links begin here."""
+    name = dataset or library.recommended_dataset()
+    model = JOINT if len(library.DATASETS.load(name).tissues) > 1 else PER_TISSUE
+    return {"dataset": name, "tissue": PAN_CANCER, "model": model.name, "within": "subtype"}

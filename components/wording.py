@@ -60,15 +60,8 @@ def drug_sources(dataset: Dataset) -> dict[str, pd.Series]:
 
 def feature_noun(spec: FitSpec) -> str:
     """What one column of the weights is."""
-    return {PATHWAYS: "Pathway", "mutations": "Mutation", "expression": "Gene"}.get(
+    return {PATHWAYS: "Pathway", "mutations": "Mutation", "expression": "Gene", "subtypes": "Subtype"}.get(
         spec.line_features, "Feature"
-    )
-
-
-def activity(spec: FitSpec, feature: str) -> str:
-    """Completes "lines with ..."."""
-    return {PATHWAYS: f"high {feature} activity", "mutations": feature}.get(
-        spec.line_features, f"high {feature}"
     )
 
 

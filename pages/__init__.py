@@ -7,7 +7,8 @@ from macau_explorer.components.page import Page
 
 # Sections: Explore, Check, Combine, Your lab.
 _MODULES = (
-    "start",
+    "findings",
+    "evidence",
     "search",
     "heatmap",
     "scatter",

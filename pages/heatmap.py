@@ -1,6 +1,6 @@
 """The heatmap: which active pathway goes with sensitivity to drugs against which target."""
 
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -8,45 +8,43 @@ from dash import html
 from dash.development.base_component import Component
 from pydantic import Field
 
-from macau_explorer.components import choices, controls, fit_controls, wording
-from macau_explorer.components.elements import card, message, note
+from macau_explorer.components import choices, claims, controls, fit_controls, wording
+from macau_explorer.components.belief_card import belief_card
+from macau_explorer.components.elements import button_link, message, note
 from macau_explorer.components.figures.heatmap import heatmap
 from macau_explorer.components.links import link
+from macau_explorer.components.marks import marks
 from macau_explorer.components.page import Block, Page, Panel
-from macau_explorer.components.significance import (
-    LEGEND,
-    marks,
-    null_notice,
-    offer_test,
-    permutation_controls,
-    permutation_methods,
-)
-from macau_explorer.components.verdict import verdict
-from macau_explorer.components.views import About, FitView
+from macau_explorer.components.significance import null_notice, permutation_controls, permutation_methods
+from macau_explorer.components.views import About, FitView, recommended_options
 from macau_explorer.components.weight_card import weight_card
+from macau_explorer.engine import library
 from macau_explorer.engine.biomarkers.selection import TOP_TARGETS, clustered, strongest, top_targets
-from macau_explorer.engine.data.dataset import PAN_CANCER, PATHWAYS
+from macau_explorer.engine.biomarkers.support import Support, by_correlation
+from macau_explorer.engine.data import atlas, gdsc
+from macau_explorer.engine.data.dataset import PATHWAYS, TARGETS
 from macau_explorer.engine.fitting.cohort import select_lines
-from macau_explorer.engine.fitting.fit import CONVERGED_BELOW, Effect, Fit, read_fit
+from macau_explorer.engine.fitting.fit import Fit, read_fit
 from macau_explorer.engine.fitting.layers import EffectName
 from macau_explorer.engine.text import sentences
-from macau_explorer.engine.trust.significance import Q_THRESHOLD, Significance
+from macau_explorer.engine.trust.significance import Significance
 
 _MOST_ROWS, _MOST_COLUMNS = 300, 30
-_MOSTLY = 0.9
+_RECOMMENDED = {"rows": "evidence", "effect": "total"}
+_ROWS = {"evidence": "By evidence", "top": f"Top {TOP_TARGETS}", "all": "All", "chosen": "Chosen"}
 _EFFECT_LABELS = {**wording.EFFECTS, "own": "Own part"}
 _EXPLANATIONS = {
     "direct": "Direct effects hold the other {} fixed.",
     "total": "Total effects include what the other {} add by varying with it.",
     "own": (
-        "Shown here is only how this tissue departs from what all tissues share. Read these for their sign "
-        "and q: the model shrinks them, and their intervals, strongly."
+        "Shown here is only how this tissue departs from what all tissues share. The model shrinks these "
+        "strongly, so read them for their sign. Across tissues has the differences themselves."
     ),
 }
 
 
 class HeatmapView(FitView):
-    rows: Literal["top", "all", "chosen"] = "top"
+    rows: Literal["evidence", "top", "all", "chosen"] = "top"
     targets: tuple[str, ...] = Field((), max_length=_MOST_ROWS)
     effect: EffectName = "direct"
     order: Literal["clustered", "name"] = "clustered"
@@ -74,20 +72,37 @@ def _controls(view: HeatmapView) -> list[Component | None]:
             view, "targets", "Chosen targets", known, placeholder="Add a target", resets=["target"]
         )
     return [
-        fit_controls.dataset_control(view, keeping=["effect", "order"]),
-        fit_controls.tissue_control(view),
-        controls.choice(
-            view, "rows", "Targets", {"top": f"Top {TOP_TARGETS}", "all": "All", "chosen": "Chosen"}
+        fit_controls.dataset_control(
+            view,
+            keeping=["effect", "order", *(["rows", "model", "within"] if view.rows == "evidence" else [])],
         ),
+        fit_controls.tissue_control(view),
+        controls.choice(view, "rows", "Targets", _ROWS),
         chosen,
         controls.choice(view, "effect", "Effect", effects),
         fit_controls.model_control(view),
+        _other_way(view),
         fit_controls.advanced_controls(
             view,
             controls.choice(view, "order", "Order", {"clustered": "Clustered", "name": "By name"}),
             *permutation_controls(view),
         ),
     ]
+
+
+def _other_way(view: HeatmapView) -> Component:
+    """From the recommended view to the papers', and from any other to the recommended one. The cell stays."""
+    cell = {"target": view.target or None, "pathway": view.pathway or None}
+    if view.line_features != PATHWAYS or view.drug_features != TARGETS:
+        cell = {}
+    if view.rows == "evidence":
+        is_atlas = view.dataset == atlas.NAME and library.DATASETS.is_built_in(atlas.NAME)
+        papers = link("heatmap", dataset=gdsc.NAME if is_atlas else view.dataset, tissue=view.tissue, **cell)
+        return button_link("As in the papers", papers)
+    options = recommended_options(None if view.dataset == gdsc.NAME else view.dataset) | {
+        "tissue": view.tissue
+    }
+    return button_link("Recommended view", link("heatmap", **options, **_RECOMMENDED, **cell))
 
 
 def _content(view: HeatmapView) -> list[Block]:
@@ -97,68 +112,82 @@ def _content(view: HeatmapView) -> list[Block]:
     choices.check_pathways(view, fit, "pathway")
     if view.rows == "chosen" and not view.targets:
         return [message("Choose targets", "Add one or more under “Chosen targets” to see their rows.")]
-    effect, test = fit.effect(view.effect), view.permutation_task().find(fit)
-    shown = _shown(view, effect.weight)
-    cell = _selected(view, shown)
+    effect = fit.effect(view.effect)
+    test = None if view.effect == "own" else view.permutation_task().find(fit)
+    support = Support.of(view, view.effect, effect.weight)
+    shown = _shown(view, effect.weight, support)
+    cell = _selected(
+        view, (support.rank if view.rows == "evidence" else effect.weight.abs()).reindex_like(shown)
+    )
     side = [
-        html.Div(weight_card(view, fit, test, view.effect, *cell), id="weight-card"),
-        _evidence(view, fit, effect, test),
+        html.Div(weight_card(view, fit, support, test, view.effect, *cell), id="weight-card"),
+        belief_card(view, fit, view.effect, support, test),
     ]
     return [
         null_notice(view),
-        _panel(view, fit, effect, test, shown, cell),
+        _panel(view, fit, support, test, shown, cell),
         html.Div(side, className="stack beside span-4"),
     ]
 
 
-def _shown(view: HeatmapView, weights: pd.DataFrame) -> pd.DataFrame:
-    columns = strongest(weights.T, _MOST_COLUMNS).union(list(filter(None, [view.pathway])), sort=False)
-    weights = weights[columns]
-    if view.rows == "top":
-        rows = top_targets(weights)
-    else:
-        rows = strongest(weights, _MOST_ROWS) if view.rows == "all" else pd.Index(view.targets)
-    shown = weights.loc[rows.union(list(filter(None, [view.target])), sort=False)]
-    if view.order == "clustered":
-        return shown.loc[clustered(shown), clustered(shown.T)]
-    return shown.loc[sorted(shown.index, key=str.casefold), sorted(shown.columns, key=str.casefold)]
+def _shown(view: HeatmapView, weights: pd.DataFrame, support: Support) -> pd.DataFrame:
+    by_evidence = view.rows == "evidence"
+    columns = support.leading_columns(_MOST_COLUMNS) if by_evidence else strongest(weights.T, _MOST_COLUMNS)
+    weights = weights[columns.union(list(filter(None, [view.pathway])), sort=False)]
+    shown = weights.loc[_rows(view, weights, support).union(list(filter(None, [view.target])), sort=False)]
+    if view.order == "name":
+        return shown.loc[sorted(shown.index, key=str.casefold), sorted(shown.columns, key=str.casefold)]
+    together = by_correlation(view, shown.columns.sort_values()) if by_evidence else clustered(shown.T)
+    return shown.loc[clustered(shown), together]
 
 
-def _selected(view: HeatmapView, shown: pd.DataFrame) -> tuple[str, str]:
+def _rows(view: HeatmapView, weights: pd.DataFrame, support: Support) -> pd.Index:
+    if view.rows == "chosen":
+        return pd.Index(view.targets)
+    if view.rows == "all":
+        return strongest(weights, _MOST_ROWS)
+    if view.rows == "evidence" and len(rows := support.leading_rows(view, TOP_TARGETS)):
+        return rows
+    return top_targets(weights)
+
+
+def _selected(view: HeatmapView, strength: pd.DataFrame) -> tuple[str, str]:
     """The link's cell, or else the strongest in sight."""
-    candidates = shown.loc[
-        [view.target] if view.target else shown.index, [view.pathway] if view.pathway else shown.columns
+    candidates = strength.loc[
+        [view.target] if view.target else strength.index, [view.pathway] if view.pathway else strength.columns
     ]
-    row, column = np.unravel_index(abs(candidates.to_numpy()).argmax(), candidates.shape)
+    row, column = np.unravel_index(candidates.to_numpy().argmax(), candidates.shape)
     return candidates.index[row], candidates.columns[column]
 
 
 def _panel(
     view: HeatmapView,
     fit: Fit,
-    effect: Effect,
+    support: Support,
     test: Significance | None,
     shown: pd.DataFrame,
     cell: tuple[str, str],
 ) -> Panel:
-    unit, noun = wording.weight_unit(view), wording.feature_noun(view)
-    matrices = {
-        f"{wording.EFFECTS[view.effect]} weight [{unit}]": effect.weight,
-        f"95% low [{unit}]": effect.low,
-        f"95% high [{unit}]": effect.high,
-    }
+    unit, noun, effect = wording.weight_unit(view), wording.feature_noun(view), fit.effect(view.effect)
+    matrices = {f"{wording.EFFECTS[view.effect]} weight [{unit}]": effect.weight}
+    # The intervals of own parts are shrunk too far to hold the truth.
+    if view.effect != "own":
+        matrices |= {f"95% low [{unit}]": effect.low, f"95% high [{unit}]": effect.high}
     if test:
         matrices |= {
             f"p ({view.null} null)": test.p(view.effect),
             f"q ({view.null} null)": test.q(view.effect),
         }
-    cut = {header: matrix.loc[shown.index, shown.columns].to_numpy() for header, matrix in matrices.items()}
+    matrices |= {"p (evidence test)": support.p, "q (evidence test)": support.q}
     cells = pd.MultiIndex.from_product([shown.index, shown.columns], names=["Target", noun])
+    marked = marks(view, view.effect, support, test)
+    symbols = marked.symbols(shown)
     figure = heatmap(
         shown,
         scale_title=f"{wording.EFFECTS[view.effect]} effect, {unit}",
-        caption=_legend(view) if test else "",
-        marks=marks(*list(cut.values())[-2:]) if test else None,
+        caption=marked.legend + (" Pale: no evidence." if view.rows == "evidence" else ""),
+        marks=symbols,
+        pale=symbols == "" if view.rows == "evidence" else None,
         selected=(shown.index.get_loc(cell[0]), shown.columns.get_loc(cell[1])),
         clicks=([{"target": name} for name in shown.index], [{"pathway": name} for name in shown.columns]),
     )
@@ -174,15 +203,12 @@ def _panel(
         figure=figure,
         reveals="weight-card",
         numbers=lambda: pd.DataFrame(
-            {header: values.ravel() for header, values in cut.items()}, cells
+            {header: matrix.reindex_like(shown).to_numpy().ravel() for header, matrix in matrices.items()},
+            cells,
         ).reset_index(),
         footer=note(_coverage(view, fit, shown)),
         span=8,
     )
-
-
-def _legend(view: HeatmapView) -> str:
-    return f"{LEGEND} Published null: not calibrated." if view.null == "published" else LEGEND
 
 
 def _coverage(view: HeatmapView, fit: Fit, shown: pd.DataFrame) -> str:
@@ -196,47 +222,6 @@ def _coverage(view: HeatmapView, fit: Fit, shown: pd.DataFrame) -> str:
     return text
 
 
-def _evidence(view: HeatmapView, fit: Fit, effect: Effect, test: Significance | None) -> Component:
-    parts: list[Any] = [verdict(view), html.H3("Permutation test")]
-    if test is None:
-        parts.append(
-            offer_test(
-                view,
-                "Refits the model with the lines shuffled, to mark the cells that chance does not explain.",
-            )
-        )
-    else:
-        firm = int((test.q(view.effect).to_numpy() < Q_THRESHOLD).sum())
-        parts.append(html.P(f"{firm:,} of {effect.weight.size:,} cells have q < {Q_THRESHOLD}."))
-        if (
-            firm < 10
-            and view.effect == "direct"
-            and view.tissue != PAN_CANCER
-            and view.line_features == PATHWAYS
-        ):
-            total = html.A("total effects", href=link("heatmap", view, effect="total"))
-            wider = html.A("all tissues", href=link("heatmap", view, tissue=PAN_CANCER, merge=None))
-            parts.append(
-                note(
-                    "One tissue seldom holds many firm direct effects. More show in ",
-                    total,
-                    " and in ",
-                    wider,
-                    ".",
-                )
-            )
-    mixed = (effect.rhat < CONVERGED_BELOW).mean()
-    advice = "" if mixed >= _MOSTLY else " Choose more sweeps under More options."
-    parts += [
-        html.H3("Convergence"),
-        note(
-            f"The {view.chains} chains agree on {int(100 * mixed)}% of weights (R-hat < "
-            f"{CONVERGED_BELOW}; the largest is {effect.rhat.max():.2f}).{advice}"
-        ),
-    ]
-    return card("Can I believe it?", *parts)
-
-
 PAGE = Page(
     path="heatmap",
     title="Heatmap",
@@ -245,5 +230,8 @@ PAGE = Page(
     view=HeatmapView,
     controls=_controls,
     content=_content,
-    methods=lambda view: f"{wording.fit_methods(view, effect=view.effect)} {permutation_methods(view)}",
+    methods=lambda view: (
+        f"{wording.fit_methods(view, effect=view.effect)} {claims.METHODS} {permutation_methods(view)}"
+    ),
+    recommended=_RECOMMENDED,
 )

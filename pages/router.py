@@ -23,6 +23,7 @@ from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.jobs.store import Pending
 from macau_explorer.pages import PAGES
 
+_START = "findings"
 _PARTS = ("navigation", "heading", "controls", "content")
 
 
@@ -39,14 +40,14 @@ class Drawing:
 
 def resolve(address: str) -> tuple[Page[Any], View]:
     """The page and view of a link such as `heatmap?tissue=skin`."""
-    path, _, query = address.partition("?")
+    path, query = _parts(address)
     if path not in PAGES:
         raise UserError(f"There is no page called “{path[:60]}”.")
     return PAGES[path], parse_view(PAGES[path].view, query).completed()
 
 
 def draw(address: str) -> Drawing:
-    path, _, query = address.partition("?")
+    path, query = _parts(address)
     try:
         page, view = resolve(address)
     except UserError as error:
@@ -93,12 +94,17 @@ def register_callbacks(app: Dash) -> None:
         page.callbacks(app)
 
 
+def _parts(address: str) -> tuple[str, str]:
+    path, _, query = address.partition("?")
+    return path or _START, query
+
+
 def _reply(address: str) -> dict[str, Any]:
     """What `paint` in navigation.js takes."""
     drawing = draw(address)
     page, view = drawing.page, drawing.view
     heading = [html.H1(page.title), html.P(page.summary)] if page else [html.H1("Page not found")]
-    title = [page.title if page and page.path else "", view.about().get("Cohort") if view else "", PRODUCT]
+    title = [page.title if page else "", view.about().get("Cohort") if view else "", PRODUCT]
     return {
         "asked": address,
         "address": link(page.path, view) if page and view else None,
@@ -149,7 +155,7 @@ def _reset_notice(stale: StaleChoice) -> Component:
 
 def _broken_link(path: str, error: UserError) -> Component:
     nearest = difflib.get_close_matches(path.lower(), PAGES, n=1)
-    page = PAGES[nearest[0] if nearest else ""]
+    page = PAGES[nearest[0] if nearest else _START]
     return message(
         "This link does not open",
         str(error),

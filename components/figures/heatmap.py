@@ -15,6 +15,7 @@ _SCALE = ["#2166ac", "#4393c3", "#92c5de", "#d1e5f0", "#f7f7f7", "#fddbc7", "#f4
 _MOST_COLUMNS_WITH_VALUES, _MOST_CELLS_WITH_VALUES = 20, 1500
 _MOST_CELLS_WITH_SIGNS = 4000
 _LONGEST_HEADING = 32
+_PALE_SHARE, _PALE_INK = 0.2, "#7d8896"
 
 _CAPTION = {
     "xref": "paper", "yref": "paper", "x": 1, "y": 0, "xanchor": "right", "yanchor": "top", "yshift": -16,
@@ -32,6 +33,7 @@ def heatmap(
     limit: float | None = None,
     digits: int | None = None,
     marks: np.ndarray | None = None,
+    pale: np.ndarray | None = None,
     caption: str = "",
     details: np.ndarray | None = None,
     selected: tuple[int, int] | None = None,
@@ -39,6 +41,7 @@ def heatmap(
     row_height: int = 23,
 ) -> Figure:
     """marks     a symbol for each cell, or ""
+    pale      the cells that recede
     caption   what the marks mean; it is part of the figure, so that exports have it
     details   a line of plain text for each cell's tooltip
     selected  the row and column to outline
@@ -74,6 +77,12 @@ def heatmap(
         # So that the direction of the strong cells does not rest on colour.
         signs = np.where(abs(numbers) > limit / 3, np.where(numbers > 0, "+", "−"), "")
         text = np.where(text == "", signs, text)
+    if pale is not None:
+        # The colour is no longer the value, so the tooltip takes that from a text.
+        text = np.where(pale & (text != ""), f"<span style='color:{_PALE_INK}'>" + text + "</span>", text)
+        details = np.char.mod(f"%+.{digits}f", numbers)
+        trace["z"] = np.where(pale, _PALE_SHARE * numbers, numbers).round(digits + 1)
+        trace["hovertemplate"] = "%{y} · %{x}<extra></extra>"
     if (text != "").any():
         trace |= {
             "text": text.tolist(),

@@ -22,12 +22,16 @@ _SMALLEST_P = 1e-16
 
 @dataclass(frozen=True)
 class Plot:
-    """`points` has the columns name, x and y, and may have group (colour and shape) and what `link` needs."""
+    """`points` has the columns name, x and y, and may have group (colour and shape) and what `link` needs.
+
+    A `caption` takes the place of the plot's own statistics.
+    """
 
     title: str
     points: pd.DataFrame
     named: Sequence[str] = field(default_factory=tuple)
     link: RowLink | None = None
+    caption: str = ""
     # For a plot whose unit is not the figure's.
     y_title: str = ""
 
@@ -58,9 +62,8 @@ def scatter(
         fit = correlate(plot.points["x"], plot.points["y"])
         drawn = _thinned(plot)
         cut = f" ({len(drawn):,} points drawn)" if len(drawn) < fit.n else ""
-        heading = (
-            f"<b>{escape(plot.title)}</b>{cut}<br><span style='font-size:11px'>{_statistics(fit)}</span>"
-        )
+        caption = escape(plot.caption) or _statistics(fit)
+        heading = f"<b>{escape(plot.title)}</b>{cut}<br><span style='font-size:11px'>{caption}</span>"
         layout["annotations"].append(
             {"text": heading, "xref": f"{x} domain", "yref": f"{y} domain", "x": 0, "y": 1, "xanchor": "left",
              "yanchor": "bottom", "align": "left", "showarrow": False}

@@ -55,7 +55,11 @@ def slopes_by_tissue(whole: Study, scores: Scores) -> tuple[list[str], np.ndarra
 
 @functools.lru_cache(maxsize=6)
 def _differences(_dataset: Dataset, cohort: FitSpec, direct: bool) -> pd.DataFrame:
-    whole = study(cohort, direct=direct)
+    return differences_in(study(cohort, direct=direct))
+
+
+def differences_in(whole: Study) -> pd.DataFrame:
+    """As `differences`, for the targets and features of one study."""
     tissues, slopes, errors, freedom = slopes_by_tissue(whole, whole.scores(whole.hits))
     precision = np.nan_to_num(1 / np.maximum(errors, 1e-9) ** 2)
     weighted = precision * np.nan_to_num(slopes)

@@ -180,7 +180,10 @@ def _with_echoes(spec: FitSpec, own: pd.DataFrame, across: pd.DataFrame) -> pd.D
 
 
 def _ranked(table: pd.DataFrame) -> pd.DataFrame:
-    """By grade, and then by the z that the grade rests on."""
+    """By grade, and then by the z that the grade rests on.
+
+    Two subtypes differ in so much that their findings would crowd out the rest, so they come last in their grade.
+    """
     shown_in: dict[tuple[str, int], list[str]] = {}
     for echo in table[table["is_echo"]].sort_values("plain", key=abs, ascending=False).itertuples():
         if abs(echo.plain) >= checks.SHOWS:
@@ -190,7 +193,7 @@ def _ranked(table: pd.DataFrame) -> pd.DataFrame:
         list(dict.fromkeys(shown_in.get((kind, number), []))) if tissue == PAN_CANCER else []
         for tissue, kind, number in zip(table["tissue"], table["kind"], numbers, strict=True)
     ]
-    ranked = table.assign(shown_in=tissues, rank=table["grade"].map(_RANKS))
+    ranked = table.assign(shown_in=tissues, rank=table["grade"].map(_RANKS) + (table["kind"] == SUBTYPES) / 2)
     return ranked.sort_values(["rank", "support"], ascending=[True, False], kind="stable", ignore_index=True)
 
 

@@ -15,16 +15,14 @@ from flask import Flask
 
 from macau_explorer.app import create_app
 from macau_explorer.components.background import start_fork_server
-from macau_explorer.components.links import link
 from macau_explorer.engine import library, settings
-from macau_explorer.engine.data import gdsc
+from macau_explorer.engine.data import atlas
 from macau_explorer.engine.errors import UserError
-from macau_explorer.engine.fitting.fit import FitTask
-from macau_explorer.engine.fitting.spec import FitSpec
-from macau_explorer.engine.jobs import queue, supervisor
+from macau_explorer.engine.jobs import supervisor
 from macau_explorer.server import bodies, connections, credentials, sites
+from macau_explorer.server.first_start import prepare
 
-_DOWNLOAD_PATIENCE_SECONDS = 3
+_DOWNLOAD_PATIENCE_SECONDS = 6
 _log = logging.getLogger("macau")
 
 
@@ -43,11 +41,11 @@ def serve(*, host: str, port: int, precompute: bool) -> None:
     # Otherwise each full collection walks all that was imported, and holds every request for 0.1 s.
     gc.freeze()
     with supervisor.running("macau_explorer.engine.worker_main"):
-        preparing = threading.Thread(target=_prepare, args=[precompute], daemon=True)
-        preparing.start()
-        if not library.has_gdsc():
-            # So that the first page shows GDSC. On a slow link the app opens on the demo meanwhile.
-            preparing.join(_DOWNLOAD_PATIENCE_SECONDS)
+        fetched = threading.Event()
+        threading.Thread(target=prepare, args=[precompute, fetched], daemon=True).start()
+        if library.recommended_dataset() != atlas.NAME:
+            # So that the first page shows the atlas. On a slow link the app opens on what it has meanwhile.
+            fetched.wait(_DOWNLOAD_PATIENCE_SECONDS)
         _log.info(
             "Macau Explorer is at http://%s:%s%s",
             f"[{host}]" if ":" in host else host,
@@ -109,18 +107,3 @@ def _listen(application: Flask, host: str, port: int) -> Any:
     for listener in listeners.values():
         listener.channel_class = connections.channel(application.extensions["gate"].admits)
     return server
-
-
-def _prepare(precompute: bool) -> None:
-    try:
-        library.DATASETS.load(gdsc.NAME)
-    except UserError as error:
-        _log.warning("Starting on the simulated demo. %s", error)
-    if not precompute:
-        return
-    try:
-        everything = FitSpec(dataset=library.default_dataset())
-        for spec in dict.fromkeys([*everything.each_tissue(), everything]):
-            queue.submit(FitTask(spec=spec), link=link("heatmap", spec), awaited=False)
-    except UserError as error:
-        _log.warning("Could not queue the tissues' fits. %s", error)

@@ -1,0 +1,67 @@
+"""What the evidence test says, in words."""
+
+import re
+from collections.abc import Sequence
+
+from dash import html
+from dash.development.base_component import Component
+
+from macau_explorer.engine.data.dataset import MUTATIONS, PATHWAYS
+from macau_explorer.engine.evidence.cells import FOUND_BELOW
+from macau_explorer.engine.evidence.grades import STRONG_BELOW, Grade
+from macau_explorer.engine.evidence.study import SUBTYPES
+from macau_explorer.engine.text import some
+
+MEANINGS = {
+    Grade.STRONG: f"q < {STRONG_BELOW}. It holds without its best compound, and in two screens if two can test it.",
+    Grade.MODERATE: f"q < {FOUND_BELOW}, and it holds without its best compound.",
+    Grade.ACROSS: "Found across tissues. This tissue leans the same way, but does not show it by itself.",
+    Grade.ONE_COMPOUND: f"q < {FOUND_BELOW}, but not without one compound, so it may not be about the target.",
+    Grade.SHADOWED: "The drugs that it shares with a stronger target account for it.",
+    Grade.SUBTYPE: "It shows between subtypes, and not within them.",
+    Grade.NONE: "Among so many pairs, this could be chance. That does not rule an effect out.",
+}
+TONES = {Grade.STRONG: "good", Grade.MODERATE: "info", Grade.ACROSS: "info", Grade.ONE_COMPOUND: "caution"}
+METHODS = (
+    "Evidence was tested on the measurements. Each drug's responses were centred within subtype, scaled, and "
+    "freed of the lines' general sensitivity. Their mean over a target's drugs was regressed on each feature within "
+    "subtypes. Targets were tested again without the drugs of stronger ones, and q-values are Benjamini and "
+    "Hochberg's over the cohort's pairs."
+)
+
+
+def badge(grade: str) -> Component:
+    return html.Span(grade.capitalize(), className=f"badge {TONES.get(Grade(grade), '')}")
+
+
+def feature_label(kind: str, feature: str) -> str:
+    """As people say it: `TP53_mut` is "mutant TP53"."""
+    if kind == SUBTYPES:
+        return feature.replace("_", " ")
+    if kind == MUTATIONS and (segment := re.fullmatch(r"(gain|loss):(\S+)(?: \((.+)\))?", feature)):
+        return f"{segment[1]} of {some((segment[3] or segment[2]).split(','), 4)}"
+    return re.sub(r"(.+)_mut$", r"mutant \1", feature) if kind == MUTATIONS else feature
+
+
+def lines_with(kind: str, feature: str) -> str:
+    """The subject of a sentence."""
+    label = feature_label(kind, feature)
+    if kind == SUBTYPES:
+        return f"{label[0].upper()}{label[1:]} lines"
+    return "Lines with " + {PATHWAYS: f"high {label} activity", MUTATIONS: label}.get(kind, f"high {label}")
+
+
+def drugs_against(targets: Sequence[str]) -> str:
+    """It suits a class of drugs, such as Antimetabolite, as well as a protein."""
+    return f"{'/'.join(targets[:3])}{'/…' if len(targets) > 3 else ''} drugs"
+
+
+def claim(kind: str, feature: str, targets: Sequence[str], effect: float, *, verb: str = "are") -> str:
+    """Without its full stop."""
+    direction = "more sensitive" if effect > 0 else "more resistant"
+    others = " than the rest of their tissue" if kind == SUBTYPES else ""
+    return f"{lines_with(kind, feature)} {verb} {direction} to {drugs_against(targets)}{others}"
+
+
+def effect_unit(*, is_binary: bool) -> str:
+    return "SD of response" if is_binary else "SD of response per SD"
