@@ -12,6 +12,7 @@ from typing import Any
 
 import waitress
 from flask import Flask
+from threadpoolctl import threadpool_limits
 
 from macau_explorer.app import create_app
 from macau_explorer.components.background import start_fork_server
@@ -38,6 +39,8 @@ def serve(*, host: str, port: int, precompute: bool) -> None:
     tempfile.tempdir = str(settings.folder("buffers"))
     os.environ["MACAU_PASSWORD"] = password_for(host)
     server = _listen(create_app().server, host, port)
+    # Requests multiply small matrices, for which more threads only spin against the jobs.
+    threadpool_limits(1)
     # Otherwise each full collection walks all that was imported, and holds every request for 0.1 s.
     gc.freeze()
     with supervisor.running("macau_explorer.engine.worker_main"):

@@ -96,7 +96,7 @@ def make_a_move(page, rng):
     return None
 
 
-@pytest.mark.parametrize("path", PAGES, ids=lambda path: path or "start")
+@pytest.mark.parametrize("path", PAGES)
 def test_a_page_after_clicks_equals_its_link(request, path):
     tab = request.getfixturevalue(f"{DATASET}_tab")
     rng = random.Random(f"{path} {SEED}")

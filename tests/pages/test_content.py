@@ -1,25 +1,18 @@
 """What pages say and export, without a browser."""
 
-import contextlib
-import io
-import json
-import re
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 import pytest
 from plotly.io.json import to_json_plotly
 
 from macau_explorer.api.work import computed
 from macau_explorer.components.figures.scatter import Plot, scatter
 from macau_explorer.components.grid import ROWS_SHOWN
-from macau_explorer.components.page import Panel
 from macau_explorer.engine.data.simulation import simulate
-from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.jobs import runner, store
 from macau_explorer.engine.library import formats
 from macau_explorer.engine.trust.literature import LiteratureTask
@@ -27,50 +20,7 @@ from macau_explorer.engine.trust.validation.tasks import ValidationTask
 from macau_explorer.pages.exports import export
 from macau_explorer.pages.router import draw, resolve
 from tests.lab import stored
-
-QUICK = "chains=16&sweeps=100"
-
-
-@pytest.fixture(scope="module")
-def shared_home(tmp_path_factory):
-    return tmp_path_factory.mktemp("pages")
-
-
-@pytest.fixture(autouse=True)
-def _share_results(home, shared_home, monkeypatch):
-    monkeypatch.setenv("MACAU_HOME", str(shared_home))
-
-
-def panels(address):
-    page, view = resolve(f"{address}&{QUICK}")
-    return {block.key: block for block in computed(page.content, view) if isinstance(block, Panel)}
-
-
-def said(address):
-    """The text of a page, once it is computed."""
-    page, view = resolve(f"{address}&{QUICK}")
-    with contextlib.suppress(UserError):
-        computed(page.content, view)
-    drawing = draw(f"{address}&{QUICK}")
-    return json.dumps(json.loads(to_json_plotly([drawing.resets, drawing.content])), ensure_ascii=False)
-
-
-def csv(address, key):
-    file = io.BytesIO()
-    computed(export, f"{address}&{QUICK}", key).write_csv(file)
-    return pd.read_csv(io.BytesIO(file.getvalue()))
-
-
-def check_panels(address, keys):
-    drawn = panels(address)
-    assert set(drawn) >= set(keys.split())
-    for key, panel in drawn.items():
-        if panel.figure:
-            go.Figure(panel.figure)
-        table = csv(address, key)
-        assert len(table)
-        assert set(table["Data"]) == {"simulated"}
-    assert not re.search(r"\bnan\b|Something went wrong", said(address), re.IGNORECASE)
+from tests.pages.reading import QUICK, check_panels, csv, panels, said
 
 
 @pytest.mark.parametrize(
