@@ -1,4 +1,4 @@
-// The Data page: sending files, correcting the report, and confirming an import or a deletion.
+// The Data page: sending files, correcting the report, and confirming an import, a pool or a deletion.
 (() => {
   // A redraw would lose the progress bars, so it waits for the last file that is on its way.
   let sending = 0;
@@ -56,6 +56,13 @@
     if (--sending === 0 && location.pathname === page) macau.go(location.href);
   }
 
+  async function store(path, form, what) {
+    const [name, title] = ["name", "title"].map((field) => document.getElementById(`${form}-${field}`).value.trim());
+    await ask("PUT", path, JSON.stringify({ ...what, name, title }));
+    scrollTo(0, 0);
+    macau.go(`data?imported=${name}`);
+  }
+
   Object.assign(macau.actions, {
     chooseFile(_, button) {
       const picker = Object.assign(document.createElement("input"), { type: "file" });
@@ -81,10 +88,11 @@
     },
 
     async confirmImport({ task }) {
-      const [name, title] = ["import-name", "import-title"].map((id) => document.getElementById(id).value.trim());
-      await ask("PUT", "library", JSON.stringify({ task: JSON.parse(task), name, title }));
-      scrollTo(0, 0);
-      macau.go(`data?imported=${name}`);
+      await store("library", "import", { task: JSON.parse(task) });
+    },
+
+    async confirmPool({ datasets }) {
+      await store("library/pools", "pool", { datasets: JSON.parse(datasets) });
     },
 
     async deleteStored({ name }) {

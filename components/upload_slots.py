@@ -27,7 +27,9 @@ _TARGETS = Slot(
     options.TARGETS, "Targets", "drug,targets with a list in each cell, or a numeric table.", "needed"
 )
 _LINES = Slot(
-    options.LINES, "Tissues and mutations", "line,tissue, then any 0/1 columns. Model lists load as they are."
+    options.LINES,
+    "Tissues and mutations",
+    "line,tissue,subtype, then any 0/1 columns. Model lists load as they are.",
 )
 _DRUGS = Slot(options.DRUGS, "Drug names", "drug_id,drug, when one file has ids and another has names.")
 _WEIGHTS = Slot(options.WEIGHTS, "Gene weights", "Genes by pathways, to score with in place of PROGENy's.")

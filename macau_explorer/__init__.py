@@ -24,7 +24,7 @@ else:
 
     __all__ = [
         "Screen", "UserError", "datasets", "delete", "export", "figure", "fit", "import_screen", "load", "mirror",
-        "numbers", "precompute", "recompute", "score", "serve", "stratify", "synergy", "validate",
+        "numbers", "pool", "precompute", "recompute", "score", "serve", "stratify", "synergy", "validate",
     ]  # fmt: skip
 
     def __dir__() -> list[str]:

@@ -1,5 +1,7 @@
-"""A lab's own files: add them, read the report, correct it, confirm. And what is in the library."""
+"""A lab's own files: add them, read the report, correct it, confirm. Pooling, and what is in the library."""
 
+import json
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import dash_mantine_components as dmc
@@ -39,6 +41,7 @@ class DataView(View):
     attempt: int = Field(0, ge=0, le=999)
     imported: str = Field("", max_length=60)
     delete: str = Field("", max_length=60)
+    pool: tuple[str, ...] = Field((), max_length=library.MOST_POOLED)
 
 
 def _content(view: DataView) -> list[Block]:
@@ -71,7 +74,7 @@ def _content(view: DataView) -> list[Block]:
     )
     welcome = [_welcome(item) for item in items if item.name == view.imported]
     checking = _checking(view, upload, files, options) if ready and view.attempt else []
-    return [*welcome, adding, *checking, _library(view, items)]
+    return [*welcome, adding, *checking, _pooling(view), _library(view, items)]
 
 
 def _checking(
@@ -97,13 +100,8 @@ def _checking(
 
 
 def _confirming(task: ImportTask, report: Report) -> Component:
-    # Kept through the redraws that corrections cause.
-    typed: dict[str, Any] = {"persistence": task.upload, "persistence_type": "memory", "value": ""}
     fields = [
-        dmc.TextInput(id="import-name", label="Name, for links", placeholder="my-screen", w=220, **typed),
-        dmc.TextInput(
-            id="import-title", label="Title, for pages", placeholder="The same as its name", w=300, **typed
-        ),
+        *_naming("import", "my-screen", kept_for=task.upload),
         button("Import", "confirmImport", primary=True, task=task.model_dump_json()),
     ]
     undecided = f" {len(report.questions):,} ambiguous names above are undecided." if report.questions else ""
@@ -112,6 +110,56 @@ def _confirming(task: ImportTask, report: Report) -> Component:
         note("A name has letters, digits, - and _. What is stored under it never changes.", undecided),
         html.Div(fields, className="controls"),
     )
+
+
+def _naming(form: str, example: str, *, kept_for: str) -> list[Component]:
+    # Kept through the redraws that corrections cause.
+    typed: dict[str, Any] = {"persistence": kept_for, "persistence_type": "memory", "value": ""}
+    return [
+        dmc.TextInput(id=f"{form}-name", label="Name, for links", placeholder=example, w=220, **typed),
+        dmc.TextInput(
+            id=f"{form}-title", label="Title, for pages", placeholder="The same as its name", w=300, **typed
+        ),
+    ]
+
+
+def _pooling(view: DataView) -> Component:
+    titles = {item.name: item.title for item in library.datasets()}
+    chooser = controls.multi_select(
+        view,
+        "pool",
+        "Data sets",
+        titles,
+        placeholder="Choose two or more",
+        width=420,
+        most=library.MOST_POOLED,
+    )
+    return card(
+        "Pool data sets",
+        note(
+            "Stack screens so that they can confirm each other. Lines, compounds and targets are matched, and each "
+            "drug keeps its screen and unit. Where they disagree, the one chosen earlier prevails."
+        ),
+        html.Div(chooser, className="controls"),
+        *(_pool_preview(view.pool) if len(view.pool) > 1 else []),
+    )
+
+
+def _pool_preview(names: tuple[str, ...]) -> list[Component]:
+    try:
+        pooled = library.pool_of(names)
+    except UserError as error:
+        return [notice(html.Strong("These cannot be pooled. "), str(error), tone="error")]
+    confirm = button("Pool", "confirmPool", primary=True, datasets=json.dumps(names))
+    return [
+        notice(html.Strong("Ready to pool: "), f"{pooled.summary}. Nothing is stored yet.", tone="good"),
+        _decisions(pooled.notes),
+        html.Div([*_naming("pool", "my-pool", kept_for="pool"), confirm], className="controls"),
+    ]
+
+
+def _decisions(notes: Sequence[str]) -> Component:
+    return html.Ul([html.Li(text) for text in notes], className="decisions")
 
 
 def _welcome(item: library.Item) -> Component:
@@ -140,10 +188,16 @@ def _row(view: DataView, item: library.Item) -> Component:
     )
     name = [title, " ", html.Code(item.name)] if item.name != item.title else title
     contents: Any = item.summary
+    if item.notes:
+        details = html.Details(
+            [html.Summary("Where it comes from"), _decisions(item.notes)], className="remark"
+        )
+        contents = [item.summary, details]
     buttons = [download_link("Export", f"library/{item.name}.zip", f"Export {item.name}", style="button")]
     if item.imported and view.delete == item.name:
+        fate = "open the built-in one" if item.name in item.shelf.built_in else "stop working"
         contents = html.Strong(
-            "Delete it and all its results? This cannot be undone, and links to it will stop working."
+            f"Delete it and all its results? This cannot be undone, and links to it will {fate}."
         )
         for_good: Any = button("Delete for good", "deleteStored", name=item.name)
         for_good.className = "button danger"

@@ -78,7 +78,6 @@ class Dataset:
         tissues: Iterable[str] | None = None,
         simulated: bool = False,
         own_subtypes: pd.Series | None = None,
-        caveat: str = "",
     ) -> "Dataset":
         """Make a data set from fresh tables. `tissues` defaults to all that are large enough to fit."""
         if tissues is None:
@@ -99,7 +98,6 @@ class Dataset:
             fingerprint=dataset_fingerprint(tables, drug_features, line_features),
             simulated=simulated,
             own_subtypes=own_subtypes,
-            caveat=caveat,
         )
 
     @property

@@ -12,7 +12,7 @@ from macau_explorer.engine.data.dataset import SCREEN_SD, SMALLEST_COHORT, TARGE
 from macau_explorer.engine.data.names import target_key
 from macau_explorer.engine.data.pooled_lines import PooledLines
 from macau_explorer.engine.errors import UserError
-from macau_explorer.engine.text import counted, sentences, some
+from macau_explorer.engine.text import counted, some
 
 # Two experiments never agree this well, unless nearly all of their values are one bound.
 _COPY_CORRELATION = 0.999
@@ -24,6 +24,7 @@ class Pool:
     """A data set, as yet without a name or a title, and what had to be decided, in sentences."""
 
     dataset: Dataset
+    parts: Sequence[Dataset]
     notes: list[str]
 
     @property
@@ -59,9 +60,8 @@ def pool(parts: Sequence[Dataset]) -> Pool:
         tissues=_fitted_tissues(parts, tissues),
         simulated=parts[0].simulated,
         own_subtypes=lines.table.subtype,
-        caveat=sentences(*(part.caveat for part in parts)),
     )
-    return Pool(dataset, [*lines.notes, *notes])
+    return Pool(dataset, parts, [*(part.caveat for part in parts if part.caveat), *lines.notes, *notes])
 
 
 def _check_parts(parts: Sequence[Dataset]) -> None:

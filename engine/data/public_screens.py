@@ -13,19 +13,30 @@ from macau_explorer.engine.data.r_tables import read_data_frame
 
 # Model-labelled, as is the next table. GDSC2 gives AGK2 the targets of GSK2801, and GSK2801 none.
 _GDSC2_TARGETS = {"AGK2": "SIRT2", "AMG-319": "PI3Kdelta", "GSK2801": "BAZ2A, BAZ2B"}
-# CTRPv2's names of lines, where matching by spelling fails. Its KMH2 is the lymphoma, not the thyroid line.
+# GDSC's name or id for CTRPv2's lines that spelling does not match. KMH2 is the lymphoma, not the thyroid line.
 _CTRP_LINES = {
+    "786O": "786-0",
+    "CL34": "1290771",
     "EOL1": "EoL-1-cell",
     "H292": "NCI-H292",
+    "JIMT1": "1298157",
     "KMH2": "KM-H2",
+    "KMS11": "1659817",
+    "KP2": "1298218",
+    "MOLM16": "1330948",
+    "NCIH322": "NCI-H322M",
     "NCIH3255": "H3255",
     "NCIH510": "NCI-H510A",
     "NIHOVCAR3": "OVCAR-3",
     "SNU1": "NCI-SNU-1",
     "SNU16": "NCI-SNU-16",
     "SNU5": "NCI-SNU-5",
+    "SR786": "SR",
     "U251MG": "U251",
     "U266B1": "U-266",
+    "UO31": "U031",
+    "VMRCLCD": "713869",
+    "WM793": "WM793B",
 }
 
 

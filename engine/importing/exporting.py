@@ -23,29 +23,47 @@ EXAMPLES = ("response", "targets", "pathways", "lines", "combinations", "express
 
 @dataclass(frozen=True)
 class _File:
-    """`option` is what goes before the file's name in the command that imports it."""
+    """`option` is what goes before the file's name in the command that imports it.
+
+    The responses of a pool are a file for each `screen`, since a file has one unit.
+    """
 
     stem: str
     option: str
     text: Iterable[str]
+    screen: str = ""
 
 
 def write_archive(name: str, destination: IO[bytes]) -> None:
     """A zip of the tables of anything in the library, with a README that says how to import them."""
     files, about, simulated = _contents(name)
-    command = [f"macau-explorer import {name[:55]}-copy"]
+    prefix = SIMULATED_PREFIX if simulated else ""
     with zipfile.ZipFile(destination, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
         for file in files:
-            file_name = f"{SIMULATED_PREFIX if simulated else ''}{file.stem}.csv"
             with io.TextIOWrapper(
-                archive.open(file_name, "w", force_zip64=True), "utf-8-sig", newline=""
+                archive.open(f"{prefix}{file.stem}.csv", "w", force_zip64=True), "utf-8-sig", newline=""
             ) as text:
                 text.writelines(file.text)
-            command.append(shlex.join(f"{file.option}{file_name}".split()))
         notes = [about, "These data are simulated." if simulated else ""]
         if files[0].option:
-            notes.append(f"To import them again:\n\n    {' '.join(command)}")
+            commands = (f"    macau-explorer {shlex.join(words)}" for words in _commands(name, files, prefix))
+            notes += ["To import them again:", "\n".join(commands)]
         archive.writestr("README.txt", "\n\n".join(filter(None, notes)) + "\n")
+
+
+def _commands(name: str, files: list[_File], prefix: str) -> list[list[str]]:
+    def given(file: _File) -> list[str]:
+        return f"{file.option}{prefix}{file.stem}.csv".split()
+
+    copy = f"{name[:55]}-copy"
+    common = [word for file in files if not file.screen for word in given(file)]
+    screens = {f"{name[:50]}-part{number}": file for number, file in enumerate(files, 1) if file.screen}
+    if not screens:
+        return [["import", copy, *common]]
+    imports = [
+        ["import", part, *given(file), *common, "--title", file.screen] for part, file in screens.items()
+    ]
+    return [*imports, ["pool", copy, *screens]]
 
 
 def example(role: str) -> tuple[str, str]:
@@ -75,7 +93,8 @@ def _contents(name: str) -> tuple[list[_File], str, bool]:
     shelf = library.find(name)
     if shelf is library.DATASETS:
         dataset = library.DATASETS.load(name)
-        return list(_dataset_files(dataset)), dataset.title, dataset.simulated
+        about = "\n".join([dataset.title, *library.DATASETS.describe(name).notes, dataset.caveat]).strip()
+        return list(_dataset_files(dataset)), about, dataset.simulated
     if shelf is library.COMBINATIONS:
         screen = library.COMBINATIONS.load(name)
         return list(_combination_files(screen)), f"{screen.title}: {screen.measure}", screen.simulated
@@ -87,13 +106,22 @@ def _contents(name: str) -> tuple[list[_File], str, bool]:
     )
 
 
+def _responses(response: pd.DataFrame, unit: str) -> Iterator[str]:
+    header, measure = next((name, known) for name, known in MEASURES.items() if known.stored == unit)
+    values = response.rename_axis(index="drug_id", columns="line_id").stack().dropna() / measure.slope
+    return exact_csv(values.to_frame(header))
+
+
 def _dataset_files(dataset: Dataset) -> Iterator[_File]:
-    header, measure = next(
-        (name, known) for name, known in MEASURES.items() if known.stored == dataset.measure
-    )
-    values = dataset.response.rename_axis(index="drug_id", columns="line_id").stack().dropna() / measure.slope
-    yield _File("response", "--response ", exact_csv(values.to_frame(header)))
     drugs = dataset.drugs[["name", "synonyms"]].rename(columns={"name": "drug"})
+    if dataset.is_pool:
+        for number, (screen, own) in enumerate(dataset.response.groupby(dataset.screens, sort=False), 1):
+            text = _responses(own, dataset.measures[own.index[0]])
+            yield _File(f"response-{number}", "--response ", text, str(screen))
+        # The files undo the negation of an AAC.
+        drugs = drugs.assign(screen=dataset.screens, unit=dataset.measures.str.removeprefix("negated "))
+    else:
+        yield _File("response", "--response ", _responses(dataset.response, dataset.measure))
     yield _File("drugs", "--drugs ", _text(drugs, "drug_id"))
     lines = dataset.lines.rename(columns={"name": "line"})
     if dataset.subtypes.ne("").any():

@@ -4,6 +4,7 @@ contents.py  what is there, built in or imported
 public.py    the public data sets, fetched when first needed
 shelf.py     finding one kind of thing by name
 changes.py   giving a name, and deleting
+pools.py     pooling data sets under a name
 formats.py   each kind as files, in the checked folders of folders.py
 """
 
@@ -23,11 +24,12 @@ from macau_explorer.engine.library.contents import (
     screen_beside,
     screens_beside,
 )
+from macau_explorer.engine.library.pools import MOST_POOLED, pool_of, store_pool
 from macau_explorer.engine.library.public import prepare_built_ins
 from macau_explorer.engine.library.shelf import Item, Shelf
 
 __all__ = [
-    "COMBINATIONS", "DATASETS", "SAMPLES", "Item", "Shelf", "adopt", "check_name", "datasets", "default_dataset",
-    "deletable", "delete", "files_of", "find", "has_gdsc", "items", "offers", "prepare_built_ins",
-    "recommended_dataset", "screen_beside", "screens_beside",
+    "COMBINATIONS", "DATASETS", "MOST_POOLED", "SAMPLES", "Item", "Shelf", "adopt", "check_name", "datasets",
+    "default_dataset", "deletable", "delete", "files_of", "find", "has_gdsc", "items", "offers", "pool_of",
+    "prepare_built_ins", "recommended_dataset", "screen_beside", "screens_beside", "store_pool",
 ]  # fmt: skip

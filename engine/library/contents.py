@@ -9,7 +9,6 @@ from macau_explorer.engine.data.dataset import CombinationScreen, Dataset, Sampl
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.library import folders, formats, public
 from macau_explorer.engine.library.shelf import BuiltIn, Item, Shelf
-from macau_explorer.engine.text import sentences
 
 
 def _simulated_study(name: str) -> BuiltIn[Dataset]:
@@ -22,10 +21,13 @@ def _public_screen(name: str) -> BuiltIn[CombinationScreen]:
 
 
 _PUBLIC_DATASETS = {
-    gdsc.NAME: BuiltIn(gdsc.TITLE, public.load_gdsc, credit=gdsc.CREDIT),
+    gdsc.NAME: BuiltIn(gdsc.TITLE, public.load_gdsc, credits=(gdsc.CREDIT,)),
     **{
         name: BuiltIn(
-            screen.title, functools.partial(public.load_screen, name), gives_way=True, credit=screen.credit
+            screen.title,
+            functools.partial(public.load_screen, name),
+            gives_way=True,
+            credits=(screen.credit,),
         )
         for name, screen in public_screens.SCREENS.items()
     },
@@ -33,7 +35,7 @@ _PUBLIC_DATASETS = {
         atlas.TITLE,
         public.load_atlas,
         gives_way=True,
-        credit=sentences(gdsc.CREDIT, *(screen.credit for screen in public_screens.SCREENS.values())),
+        credits=(gdsc.CREDIT, *(screen.credit for screen in public_screens.SCREENS.values())),
     ),
 }
 DATASETS: Shelf[Dataset] = Shelf(

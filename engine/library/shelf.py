@@ -25,7 +25,7 @@ class BuiltIn(Generic[Stored]):
     load: Callable[[], Stored]
     simulated: bool = False
     gives_way: bool = False
-    credit: str = ""
+    credits: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,7 @@ class Item:
     imported: str = ""
     # None when the entry cannot be read.
     simulated: bool | None = None
-    # Whose work a public data set is, and what had to be decided to make a pool.
-    credit: str = ""
+    # Whose work a public data set is, or what had to be decided to make a pool.
     notes: tuple[str, ...] = ()
 
 
@@ -75,7 +74,7 @@ class Shelf(Generic[Stored]):
         """Without opening its tables. An entry that cannot be read says why in its summary."""
         if self.is_built_in(name):
             known = self.built_in[name]
-            return Item(self, name, known.title, simulated=known.simulated, credit=known.credit)
+            return Item(self, name, known.title, simulated=known.simulated, notes=known.credits)
         if held := self._held.get(name):
             return Item(self, name, held.title, simulated=held.simulated)
         try:

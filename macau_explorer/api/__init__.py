@@ -3,11 +3,11 @@
 from macau_explorer.api.analyses import fit, precompute, stratify, synergy, validate
 from macau_explorer.api.arguments import Screen
 from macau_explorer.api.importing import import_screen, score
-from macau_explorer.api.stored import datasets, delete, export, load, mirror
+from macau_explorer.api.stored import datasets, delete, export, load, mirror, pool
 from macau_explorer.api.views import figure, numbers, recompute, serve
 from macau_explorer.engine.errors import UserError
 
 __all__ = [
     "Screen", "UserError", "datasets", "delete", "export", "figure", "fit", "import_screen", "load", "mirror",
-    "numbers", "precompute", "recompute", "score", "serve", "stratify", "synergy", "validate",
+    "numbers", "pool", "precompute", "recompute", "score", "serve", "stratify", "synergy", "validate",
 ]  # fmt: skip

@@ -49,7 +49,7 @@ def import_screen(
     targets: The columns drug and targets, or a numeric table of drugs by targets.
     pathways: Lines by pathways. GDSC's lines need none.
     expression: In place of pathways, lines by genes or the reverse, to score with PROGENy.
-    lines: The columns line and tissue, with any other ids and 0/1 mutations.
+    lines: The columns line, tissue and subtype, with any other ids and 0/1 mutations.
     drugs: The columns drug_id and drug, where one table has ids and another names.
     drug_features: Other numeric tables about drugs, by kind.
     line_features: Other numeric tables about lines, by kind, such as "mutations".

@@ -4,10 +4,13 @@ import os
 import shutil
 import tempfile
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
+from macau_explorer.api.arguments import Screen, name_of, with_shared_options
+from macau_explorer.api.work import ProgressOption, working
 from macau_explorer.engine import library
 from macau_explorer.engine.data import downloads
 from macau_explorer.engine.data.dataset import CombinationScreen, Dataset, Samples
@@ -25,6 +28,38 @@ def load(name: str) -> Dataset | CombinationScreen | Samples:
     """Anything that is built in or stored, with its tables as attributes. Copy a table before you change it."""
     stored: Dataset | CombinationScreen | Samples = library.find(name).load(name)
     return stored
+
+
+@with_shared_options
+def pool(
+    name: str,
+    datasets: str | Screen | Sequence[str | Screen],
+    *others: str | Screen,
+    title: str = "",
+    dry_run: bool = False,
+    progress: ProgressOption = True,
+) -> pd.DataFrame:
+    """Stack data sets into one, and list its drugs with their screens, units and compounds.
+
+    name: What to store it under, for pages and commands.
+    datasets, others: Names, or what `import_screen` returned, in a list or one by one. Where they disagree, the
+        earlier prevails.
+    title: What pages call it. The default is its name.
+    dry_run: Report, and store nothing.
+    """
+    given = [datasets] if isinstance(datasets, str | Screen) else list(datasets)
+    if not all(isinstance(part, str | Screen) for part in [*given, *others]):
+        raise UserError("`datasets` takes names, or what `import_screen` makes of your tables.")
+    with working(progress) as work:
+        library.check_name(library.DATASETS, name)
+        pooled = library.pool_of([name_of(part, work) for part in [*given, *others]])
+        for note in pooled.notes:
+            work.note(note)
+        if not dry_run:
+            library.store_pool(name, pooled, title=title)
+        work.note(f"{'Would store' if dry_run else 'Stored'} {name}: {pooled.summary}.")
+    drugs = pooled.dataset.drugs.rename(columns={"name": "drug", "measure": "unit"})
+    return work.annotated(drugs[["drug", "screen", "unit", "compound"]].reset_index(names="drug_id"))
 
 
 def export(name: str, *, out: str | os.PathLike[str]) -> None:

@@ -57,7 +57,7 @@ def import_(
     targets: Annotated[Path | None, _file("drug,targets, or a numeric table of drugs by targets.")] = None,
     pathways: Annotated[Path | None, _file("Lines by pathways. Not needed for GDSC's lines.")] = None,
     expression: Annotated[Path | None, _file("Genes by lines or the reverse, to score with PROGENy.")] = None,
-    lines: Annotated[Path | None, _file("line,tissue, with any other ids and 0/1 mutations.")] = None,
+    lines: Annotated[Path | None, _file("line,tissue,subtype, with any other ids and 0/1 mutations.")] = None,
     drugs: Annotated[Path | None, _file("drug_id,drug, where one file has ids and another names.")] = None,
     drug_features: Annotated[
         list[str] | None, _pairs("KIND=FILE", "Another numeric table about drugs.")
@@ -120,6 +120,20 @@ def score(
     scores = macau_explorer.score(**_options(locals()))
     if out:
         write_table(scores.reset_index(), out, digits=None)
+
+
+def pool(
+    name: Name,
+    datasets: Annotated[
+        list[str],
+        typer.Argument(metavar="DATASET DATASET...", help="Where they disagree, the earlier prevails."),
+    ],
+    *,
+    title: Title = "",
+    dry_run: DryRun = False,
+) -> None:
+    """Stack data sets into one, with lines, compounds and targets matched. Each drug keeps its screen and unit."""
+    macau_explorer.pool(name, datasets, title=title, dry_run=dry_run)
 
 
 def datasets() -> None:

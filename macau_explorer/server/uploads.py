@@ -22,6 +22,12 @@ class _Confirmation(BaseModel):
     title: str = ""
 
 
+class _Pooling(BaseModel):
+    datasets: list[str]
+    name: str
+    title: str = ""
+
+
 @blueprint.put("/uploads/<upload>/<role>")
 def receive(upload: str, role: str) -> Response:
     """The body is the file itself."""
@@ -49,6 +55,15 @@ def confirm() -> Response:
     request.max_content_length = _LARGEST_CONFIRMATION
     confirmation = _Confirmation.model_validate_json(request.get_data())
     confirmation.task.confirm(confirmation.name, title=confirmation.title)
+    return Response(status=204)
+
+
+@blueprint.put("/library/pools")
+def pool() -> Response:
+    request.max_content_length = _LARGEST_CONFIRMATION
+    asked = _Pooling.model_validate_json(request.get_data())
+    library.check_name(library.DATASETS, asked.name)
+    library.store_pool(asked.name, library.pool_of(asked.datasets), title=asked.title)
     return Response(status=204)
 
 

@@ -82,6 +82,20 @@ def test_a_report_is_corrected_and_the_screen_exported_and_deleted(open_tab, ser
     assert not (server.home / "datasets/ours").exists()
 
 
+def test_data_sets_are_pooled(open_tab, server):
+    tab = open_tab(server.url)
+    page = tab.visit("data")
+    tab.pick("Data sets", "Demo 2 (simulated)")
+    tab.pick("Data sets", "Demo (simulated)")
+    expect(page.get_by_text("Ready to pool: 210 drugs (210 compounds) on 416 lines")).to_be_visible()
+    page.get_by_label("Name, for links").fill("both")
+    press(tab, "Pool")
+    expect(page.get_by_role("row", name="both")).to_contain_text("from Demo 2 (simulated), Demo (simulated)")
+    tab.visit("data?pool=both&pool=demo")
+    expect(page.get_by_text("These cannot be pooled")).to_be_visible()
+    expect(page.get_by_text("A screen can be in a pool only once")).to_be_visible()
+
+
 def test_the_example_files_are_scored_as_samples(open_tab, server, tmp_path):
     tab = open_tab(server.url)
     page = tab.visit("data")
