@@ -13,6 +13,7 @@ from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
+from pyarrow.parquet import ParquetFile
 
 from macau_explorer.engine.arrays import map_array, read_array
 from macau_explorer.engine.errors import UserError
@@ -85,7 +86,9 @@ def read_table(path: Path, about: Mapping[str, Any]) -> pd.DataFrame:
             raise Damaged(path.parent, path.name)
         with path.open("rb") as file:
             if path.suffix == ".parquet":
-                return pd.read_parquet(file)
+                # On this thread alone: Arrow's own would let go of the file after the read has returned.
+                table: pd.DataFrame = ParquetFile(file, pre_buffer=False).read(use_threads=False).to_pandas()
+                return table
             with ZipFile(file) as archive:
                 return _labelled(read_array(archive, "values"), archive)
 

@@ -36,9 +36,10 @@ def as_format_1(folder):
     (folder / "subtypes.parquet").unlink()
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning:openpyxl")
 def test_gdsc_has_the_subtypes_of_its_published_list_of_lines(gdsc, shared_data):
     listed = pd.read_excel(shared_data / "stock-files/Cell_Lines_Details.xlsx", engine="openpyxl", dtype=str)
-    theirs = listed.set_index("COSMIC identifier").filter(like="descriptor 2").squeeze().dropna()
+    theirs = listed.set_index("COSMIC identifier").filter(regex=r"descriptor\s+2").squeeze().dropna()
     both = theirs.index.intersection(gdsc.lines.index)
     assert (theirs[both].str.replace(" ", "_") == gdsc.subtypes[both]).mean() > 0.95
     assert tissue_label(gdsc.subtypes[A375]) == "Melanoma"
