@@ -55,6 +55,8 @@ def _commands(name: str, files: list[_File], prefix: str) -> list[list[str]]:
     def given(file: _File) -> list[str]:
         return f"{file.option}{prefix}{file.stem}.csv".split()
 
+    # The name of a screen that is not stored has a colon, which a stored one cannot have.
+    name = name.partition(":")[0]
     copy = f"{name[:55]}-copy"
     common = [word for file in files if not file.screen for word in given(file)]
     screens = {f"{name[:50]}-part{number}": file for number, file in enumerate(files, 1) if file.screen}
