@@ -38,6 +38,7 @@ CTRP = {
     "skin": 0.63,
     "stomach": 0.33,
 }
+PERMUTATIONS = 200
 PAN_CANCER = [(1, 0.1, 0.30), (2, 0.1, 0.42), (3, 0.1, 0.932), (3, 0.99, 0.834), (4, 0.1, 0.44)]
 
 
@@ -46,7 +47,7 @@ def validated(task: ValidationTask) -> Validation:
 
 
 def tested(spec: FitSpec) -> Significance:
-    return Significance(fitted(**dict(spec)), run(PermutationTask(spec=spec)))
+    return Significance(fitted(**dict(spec)), run(PermutationTask(spec=spec, permutations=PERMUTATIONS)))
 
 
 def tissues() -> None:

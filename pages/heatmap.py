@@ -97,7 +97,8 @@ def _content(view: HeatmapView) -> list[Block]:
     choices.check_pathways(view, fit, "pathway")
     if view.rows == "chosen" and not view.targets:
         return [message("Choose targets", "Add one or more under “Chosen targets” to see their rows.")]
-    effect, test = fit.effect(view.effect), view.permutation_task().find(fit)
+    effect = fit.effect(view.effect)
+    test = None if view.effect == "own" else view.permutation_task().find(fit)
     shown = _shown(view, effect.weight)
     cell = _selected(view, shown)
     side = [

@@ -191,7 +191,7 @@ def _differences(view: TissuesView, fits: list[Fit]) -> Block:
         verdict = f"No tissue's own part has q < {Q_THRESHOLD}: no pair is shown to differ between tissues."
         return card(title, note(verdict))
     headers = ["Target", wording.feature_noun(view), "Tissue", f"Shared part [{unit}]"]
-    headers += [*wording.estimate_headers("Own part", unit), "q"]
+    headers += [*wording.estimate_headers("Difference", "SD per SD"), "q"]
     table = found.assign(tissue=found["tissue"].map(tissue_label)).set_axis(headers, axis=1)
     return Panel(
         key="differences",

@@ -104,7 +104,16 @@ class AcrossTissues:
 def own_parts(tests: Sequence[Significance]) -> pd.DataFrame:
     """The joint model's own parts that pass their test, the surest first."""
     cells = pd.concat(weight_table(test.fit, test).assign(tissue=test.fit.spec.tissue) for test in tests)
-    columns = ["target", "pathway", "tissue", "shared", "own", "own_low", "own_high", "own_q"]
+    columns = [
+        "target",
+        "pathway",
+        "tissue",
+        "shared",
+        "difference",
+        "difference_low",
+        "difference_high",
+        "own_q",
+    ]
     return cells.loc[cells["own_q"] < Q_THRESHOLD, columns].sort_values("own_q", kind="stable")
 
 

@@ -40,9 +40,9 @@ class Model(ABC):
     # For a paper's methods section: how it departs from Yang et al. (2018), and how it is tested.
     methods: ClassVar[str]
     test_methods: ClassVar[str] = (
-        "Weights were confirmed by {refits} refits with whole lines' profiles shuffled within subtype, against a null "
-        "pooled over standardised cells. Each took the larger of that p-value and the evidence test's, or 1 if their "
-        "signs disagreed, with Benjamini-Hochberg correction."
+        "Any permutation run made {refits} refits with whole lines' profiles shuffled within subtype, and pooled its "
+        "null over standardised cells. A weight took the larger of that p-value and the evidence test's, or 1 if "
+        "their signs disagreed, with Benjamini-Hochberg correction."
     )
     # For pages: how to read a comparison of tissues.
     tissues_note: ClassVar[str]
