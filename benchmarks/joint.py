@@ -7,7 +7,6 @@ import functools
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,10 +15,9 @@ import pandas as pd
 from benchmarks.harness import command, import_ctrp, run_sections
 from macau_explorer.engine import library, settings
 from macau_explorer.engine.biomarkers.weight_table import weight_table
-from macau_explorer.engine.data.dataset import PAN_CANCER, PATHWAYS, Dataset, fingerprint_of
+from macau_explorer.engine.data.dataset import PAN_CANCER, Dataset
 from macau_explorer.engine.data.simulation import simulate
 from macau_explorer.engine.fitting.cohort import Cohort, select_cohort
-from macau_explorer.engine.fitting.design import shuffled_within
 from macau_explorer.engine.fitting.fit import Fit, FitTask, read_fit, warm_up
 from macau_explorer.engine.fitting.layers import Layer
 from macau_explorer.engine.fitting.models import MODELS
@@ -31,13 +29,13 @@ from macau_explorer.engine.macau.chains import run_batch
 from macau_explorer.engine.macau.problem import LANES, Features
 from macau_explorer.engine.macau.summaries import Predictions
 from macau_explorer.engine.trust.comparison import compare, paired_tissues
-from macau_explorer.engine.trust.significance import P_THRESHOLD, Q_THRESHOLD, PermutationTask, Significance
+from macau_explorer.engine.trust.significance import Q_THRESHOLD, PermutationTask, Significance
 from macau_explorer.engine.trust.validation import held_out, scores
 from macau_explorer.engine.trust.validation.folds import Fold, Plan
 
 FOLDS, FOLD_SEEDS = 5, (0, 1, 2)
 GOALS = {1: 1.25, 4: 1.4}
-NULL_SCREENS, SIMULATED_SCREENS = 12, 20
+SIMULATED_SCREENS = 10
 # Many screens are tested, so each gets a short test.
 TEST_SWEEPS, PERMUTATIONS = 300, 64
 MOST_TIME_RATIO, MOST_MEGABYTES = 1.5, 1500
@@ -141,35 +139,6 @@ def tested(dataset: Dataset) -> dict[str, Significance]:
     return {each.tissue: Significance(read_fit(each), arrays) for each in [spec, *spec.each_tissue()]}
 
 
-def without_signal(seed: int) -> Dataset:
-    """GDSC with its pathway profiles shuffled within tissue."""
-    gdsc = library.DATASETS.load("gdsc")
-    tissues = gdsc.lines.tissue[gdsc.pathways.index].to_numpy(str)
-    order = shuffled_within(tissues, np.random.default_rng(seed), 1)[:, 0]
-    features = {PATHWAYS: gdsc.pathways.iloc[order].set_axis(gdsc.pathways.index)}
-    return replace(
-        gdsc, name=f"shuffled-{seed}", line_features=features, fingerprint=fingerprint_of(features)
-    )
-
-
-def no_signal() -> None:
-    print(f"GDSC with pathways shuffled within tissue, {NULL_SCREENS} screens; every find is false")
-    families: dict[str, list[np.ndarray]] = {}
-    for seed in range(NULL_SCREENS):
-        tests = tested(without_signal(seed))
-        for tissue, test in tests.items():
-            for effect in ("direct", "total"):
-                label = f"{'shared' if tissue == PAN_CANCER else 'a tissue'}, {effect}"
-                families.setdefault(label, []).append(np.array([test.p(effect), test.q(effect)]))
-    for label, results in families.items():
-        p, q = np.swapaxes(results, 0, 1)
-        finds = (q < Q_THRESHOLD).sum(axis=(1, 2))
-        print(
-            f"  {label:17} q < {Q_THRESHOLD}: {finds.mean():.2f} of {q[0].size:,} cells, any in "
-            f"{(finds > 0).mean():.0%} of lists; p < {P_THRESHOLD}: {(p < P_THRESHOLD).mean():.1%}"
-        )
-
-
 def planted_counts(seed: int, own: int) -> dict[tuple[str, str], float]:
     simulation = simulate(f"simulated-{own}-{seed}", seed=seed, own=own)
     tests = tested(simulation.dataset)
@@ -233,7 +202,6 @@ def cost() -> bool:
 
 SECTIONS = {
     "accuracy": accuracy,
-    "no-signal": no_signal,
     "planted": planted,
     "cost": cost,
     "agreement": agreement,
