@@ -35,6 +35,7 @@ COHORTS = [
 SHUFFLES = ("freely", "within subtype")
 BOUNDED_SCREENS, WHOLE_SCREENS, PUBLISHED_SCREENS, VALIDATED_SCREENS = 200, 3, 100, 100
 PLANTED_SCREENS = {"skin": 10, "all": 3}
+PLANTED_PERMUTATIONS = 64
 MOST_WITH_A_FIND = 0.12
 # Many screens are tested, so each gets a short run.
 SHORT_RUN = {"chains": 16, "sweeps": 100, "permutations": 48}
@@ -133,7 +134,7 @@ def _planted(tissue: str, screens: int) -> list[dict[str, Any]]:
             dataset=name if library.DATASETS.is_stored(name) else stored(simulation.dataset, name),
             tissue=tissue,
         )
-        task = PermutationTask(spec=fit.spec)
+        task = PermutationTask(spec=fit.spec, permutations=PLANTED_PERMUTATIONS)
         run(task)
         truth.append(abs(simulation.weights["skin"].to_numpy()))
         found.append(task.find(fit).q().to_numpy() < Q_THRESHOLD)
