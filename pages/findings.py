@@ -79,7 +79,8 @@ def _content(view: FindingsView) -> list[Block]:
     choices.check_offered(
         view, "drug", dataset.drug_labels.index, lambda name: f"{dataset.title} has no drug “{name}”."
     )
-    found = _filtered(view, read_findings(view.dataset))
+    found = read_findings(view.dataset)
+    found = _filtered(view, found) if len(found) else found
     return [
         notice(dataset.caveat, tone="caution") if dataset.caveat else None,
         _panel(view, found) if len(found) else _nothing(view),
