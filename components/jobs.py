@@ -19,8 +19,12 @@ _POLL_MILLISECONDS = 300
 
 def waiting_card(tasks: Sequence[Task]) -> Component:
     """Stands in for a view whose results are missing."""
-    under_way = all((job := table.get(task.id)) and job.active for task in tasks)
-    if under_way or queue.starts_by_itself(tasks):
+    # Drawn before the jobs are read: if one stops in between, the box still follows it and redraws the page.
+    box = job_box(tasks, "Compute it", automatic=True)
+    jobs = [table.get(task.id) for task in tasks]
+    if any(job and job.state in ("failed", "cancelled") for job in jobs):
+        return card("Not computed", box)
+    if all(job and job.active for job in jobs) or queue.starts_by_itself(tasks):
         title, text = "Computing", "This is computed once and then kept. It goes on if you leave the page."
     else:
         title = "Not computed yet"
@@ -28,7 +32,7 @@ def waiting_card(tasks: Sequence[Task]) -> Component:
             f"This view would take the server {_duration(queue.expected_seconds(tasks))}, so a link does not "
             "start it. Once computed it is kept, and it goes on if you leave the page."
         )
-    return card(title, note(text), job_box(tasks, "Compute it", automatic=True))
+    return card(title, note(text), box)
 
 
 def job_box(tasks: Sequence[Task], label: str, *, automatic: bool = False) -> Component:

@@ -90,6 +90,7 @@ def test_a_fit_that_cannot_be_queued_says_why(demo_tab, offline_server, monkeypa
     name = stored(dataset, "flat", line_features={"pathways": dataset.pathways * 0})
     demo_tab.page.goto(f"{demo_tab.url}heatmap?dataset={name}")
     expect(demo_tab.page.locator("#content")).to_contain_text("varies enough")
+    expect(demo_tab.page.locator("#content h2")).to_have_text("Not computed")
 
 
 def test_controls_that_come_and_go_keep_to_the_link(demo_tab):
