@@ -57,10 +57,12 @@ def test_the_heatmap_is_read_by_keyboard_alone(demo_tab):
 
     tab_to(page.get_by_role("radio", name="Direct"))
     demo_tab.changing(lambda: page.keyboard.press("ArrowRight"))
-    tab_to(page.get_by_role("textbox", name="Target", exact=True))
-    page.keyboard.type("JAK2")
-    expect(page.get_by_role("option", name="JAK2")).to_be_visible()
-    demo_tab.changing(lambda: page.keyboard.press("Enter"))
+    # Each list keeps the other's choice.
+    for label, name in {"Target": "JAK2", "Pathway": "JAK-STAT"}.items():
+        tab_to(page.get_by_role("textbox", name=label, exact=True))
+        page.keyboard.type(name)
+        expect(page.get_by_role("option", name=name)).to_be_visible()
+        demo_tab.changing(lambda: page.keyboard.press("Enter"))
     expect(page.locator(".lead")).to_contain_text(
         "JAK-STAT activity are more sensitive to drugs against JAK2"
     )

@@ -44,7 +44,7 @@ def test_the_command_line_prints_the_flag(lab, monkeypatch):
     files = ["--response", str(lab.file(UNHEADED)), "--pathways", str(lab.file(CLEAN["pathways"]))]
     monkeypatch.setattr(sys, "argv", ["macau-explorer", "import", "ours", *files])
     with pytest.raises(SystemExit, match=r"Choose one \(--column response\.drug=HEADER\), or call it “drug”"):
-        cli.run(lambda: None)
+        cli.run()
 
 
 @pytest.mark.parametrize(

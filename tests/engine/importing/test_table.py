@@ -121,7 +121,7 @@ def test_a_broken_file_is_refused_with_the_cause_and_leaves_nothing(lab, home, r
     with pytest.raises(UserError, match=cause):
         lab.screen({"response": response})
     assert library.DATASETS.imported() == []
-    assert list((home / "scratch").iterdir()) == []
+    assert list(home.glob("scratch/*")) == []
 
 
 @pytest.mark.parametrize(
