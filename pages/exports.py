@@ -18,7 +18,6 @@ from macau_explorer.components.wording import CITATIONS
 from macau_explorer.engine import library
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.jobs import store
-from macau_explorer.engine.library import folders
 from macau_explorer.engine.tables import csv_blocks
 from macau_explorer.pages.router import resolve
 
@@ -105,6 +104,4 @@ def _chosen(panels: list[Panel], key: str | None) -> Panel:
 
 
 def _input(source: Source) -> dict[str, Any]:
-    folder = library.find(source.name).root / source.name
-    files = folders.read_about(folder)["provenance"].get("files") if folder.is_dir() else None
-    return {"sha256": source.fingerprint, "files": files}
+    return {"sha256": source.fingerprint, "files": library.files_of(source)}
