@@ -89,8 +89,12 @@ def advanced_controls(
         row.append(controls.select(view, "chains", "Chains", ["16", "32", "64", "128", "256"], width=90))
         row.append(controls.select(view, "sweeps", "Sweeps", ["500", "1000", "2000", "5000"], width=100))
         row.append(controls.number(view, "seed", "Seed", width=90))
-    in_use = any(control is not None and _is_set(view, controls.option_of(control)) for control in row)
-    return controls.more("More options", row, in_use=in_use)
+    chosen = {
+        name for control in row if control is not None and _is_set(view, name := controls.option_of(control))
+    }
+    # The recommended view has it, and should not open with this row unfolded.
+    label = "More options (within subtypes)" if "within" in chosen else "More options"
+    return controls.more(label, row, in_use=bool(chosen - {"within"}))
 
 
 def _is_set(view: FitView, name: str) -> bool:

@@ -79,7 +79,7 @@ def _column(field: str, header: str, values: pd.Series, *, is_probability: bool)
         }
     column_of_numbers = {
         "type": "rightAligned",
-        "minWidth": max(8 * longest_word + 26, 64),
+        "minWidth": max(8 * longest_word + 26, 72),
         "flex": min(max(len(header), 8), 16),
     }
     if not pd.api.types.is_float_dtype(values):

@@ -10,6 +10,7 @@ from macau_explorer.engine.evidence.cells import FOUND_BELOW
 from macau_explorer.engine.evidence.checks import SHOWS
 from macau_explorer.engine.evidence.grades import Grade
 from macau_explorer.engine.evidence.pairs import Pair
+from macau_explorer.engine.evidence.study import SUBTYPES
 from macau_explorer.engine.text import counted, sentences, some
 
 
@@ -94,8 +95,10 @@ def _genotype(pair: Pair) -> str:
     if pair.spec.line_features == MUTATIONS or MUTATIONS not in pair.spec.data().line_features:
         return ""
     mutations, holds = pair.genotype
+    if not mutations and pair.spec.line_features == SUBTYPES:
+        return "Unknown. A mutation that defines the subtype cannot be told from it."
     if not mutations:
-        return "No mutation is found for this target, so none is known to explain it."
+        return "No mutation is found for this target."
     named = some(claims.feature_label(MUTATIONS, name) for name in mutations)
     return (
         f"Yes. It holds when {named} is allowed for."

@@ -71,9 +71,11 @@ def weight_card(
             "oppose each other. Read the total effect.",
         )
     labels = spec.data().drug_labels[drugs_of(spec, target)][measured_drugs(spec)]
+    # A pool has most compounds several times, and their scatterplots are a click away.
+    chips = spec.data().drugs["name"][labels.index] if spec.data().is_pool else labels
     drugs = [
         html.A(label, href=link("scatter", spec, drug=drug, pathway=pathway), className="chip")
-        for drug, label in labels.head(_DRUGS_LISTED).items()
+        for drug, label in chips[~chips.str.casefold().duplicated()].head(_DRUGS_LISTED).items()
     ]
     pickers = [
         controls.select(

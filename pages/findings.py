@@ -179,6 +179,8 @@ def _tissues(view: FindingsView, row: Any) -> str:
 def _genotype(view: FindingsView, row: Any) -> str:
     if row.kind == MUTATIONS:
         return "It is genotype"
+    if not len(row.mutations) and row.kind == SUBTYPES:
+        return "Unknown"
     if not len(row.mutations):
         return "No mutation found" if MUTATIONS in view.data().line_features else "No mutation data"
     mutations = some(

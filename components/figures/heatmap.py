@@ -15,7 +15,7 @@ _SCALE = ["#2166ac", "#4393c3", "#92c5de", "#d1e5f0", "#f7f7f7", "#fddbc7", "#f4
 _MOST_COLUMNS_WITH_VALUES, _MOST_CELLS_WITH_VALUES = 20, 1500
 _MOST_CELLS_WITH_SIGNS = 4000
 _LONGEST_HEADING = 32
-_PALE_SHARE, _PALE_INK = 0.2, "#7d8896"
+_PALE_SHARE = 0.2
 
 _CAPTION = {
     "xref": "paper", "yref": "paper", "x": 1, "y": 0, "xanchor": "right", "yanchor": "top", "yshift": -16,
@@ -41,7 +41,7 @@ def heatmap(
     row_height: int = 23,
 ) -> Figure:
     """marks     a symbol for each cell, or ""
-    pale      the cells that recede
+    pale      the cells that recede: they lose their number and most of their colour
     caption   what the marks mean; it is part of the figure, so that exports have it
     details   a line of plain text for each cell's tooltip
     selected  the row and column to outline
@@ -49,7 +49,8 @@ def heatmap(
     """
     rows, columns = [escape(row) for row in values.index], [escape(column) for column in values.columns]
     numbers = values.to_numpy(float)
-    limit = limit or float(np.nanmax(abs(numbers), initial=1e-9))
+    scaled = numbers if pale is None or pale.all() else numbers[~pale]
+    limit = limit or float(np.nanmax(abs(scaled), initial=1e-9))
     digits = digits or decimals(limit)
     trace = {
         "type": "heatmap",
@@ -79,15 +80,15 @@ def heatmap(
         text = np.where(text == "", signs, text)
     if pale is not None:
         # The colour is no longer the value, so the tooltip takes that from a text.
-        text = np.where(pale & (text != ""), f"<span style='color:{_PALE_INK}'>" + text + "</span>", text)
+        text = np.where(pale, "", text)
         details = np.char.mod(f"%+.{digits}f", numbers)
-        trace["z"] = np.where(pale, _PALE_SHARE * numbers, numbers).round(digits + 1)
+        trace["z"] = np.where(pale, _PALE_SHARE * numbers.clip(-limit, limit), numbers).round(digits + 1)
         trace["hovertemplate"] = "%{y} · %{x}<extra></extra>"
     if (text != "").any():
         trace |= {
             "text": text.tolist(),
             "texttemplate": "%{text}",
-            "textfont": {"size": 11 if len(columns) < 14 else 10},
+            "textfont": {"size": 11 if len(columns) < 14 and digits < 3 else 10},
         }
     if details is not None:
         trace["hovertext"] = [[escape(detail) for detail in row] for row in details]

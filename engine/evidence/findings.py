@@ -165,6 +165,7 @@ def _with_echoes(spec: FitSpec, own: pd.DataFrame, across: pd.DataFrame) -> pd.D
         keys = [(target, feature, direction) for feature in (finding.feature, *finding.related)]
         if same := [by_cell[key] for key in keys if key in by_cell]:
             own.loc[same, ["is_echo", "echo_of"]] = True, finding.Index
+            own.loc[same, "support"] = own.loc[same, "support"].clip(lower=finding.support)
         elif (
             target in here.groups
             and finding.feature in here.study.features
@@ -183,6 +184,7 @@ def _ranked(table: pd.DataFrame) -> pd.DataFrame:
     """By grade, and then by the z that the grade rests on.
 
     Two subtypes differ in so much that their findings would crowd out the rest, so they come last in their grade.
+    What a tissue finds by itself and is also found across tissues moves up a grade.
     """
     shown_in: dict[tuple[str, int], list[str]] = {}
     for echo in table[table["is_echo"]].sort_values("plain", key=abs, ascending=False).itertuples():
@@ -193,7 +195,9 @@ def _ranked(table: pd.DataFrame) -> pd.DataFrame:
         list(dict.fromkeys(shown_in.get((kind, number), []))) if tissue == PAN_CANCER else []
         for tissue, kind, number in zip(table["tissue"], table["kind"], numbers, strict=True)
     ]
-    ranked = table.assign(shown_in=tissues, rank=table["grade"].map(_RANKS) + (table["kind"] == SUBTYPES) / 2)
+    found_twice = table["is_echo"] & (table["grade"] != Grade.ACROSS)
+    ranks = (table["grade"].map(_RANKS) - found_twice).clip(lower=0) + (table["kind"] == SUBTYPES) / 2
+    ranked = table.assign(shown_in=tissues, rank=ranks)
     return ranked.sort_values(["rank", "support"], ascending=[True, False], kind="stable", ignore_index=True)
 
 

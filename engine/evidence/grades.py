@@ -16,6 +16,7 @@ from macau_explorer.engine.fitting.spec import FitSpec
 
 STRONG_BELOW = 0.01
 # A tissue agrees with a find across tissues if its own estimate lies this many standard errors on the same side.
+# A small tissue's errors are wide, so it also agrees if its slope is at least as steep.
 AGREES_BEYOND = 1
 _MOST_MUTATIONS_HELD = 5
 
@@ -46,7 +47,8 @@ def agreeing(spec: FitSpec, effect: str = "total", *, shadowed: bool = False) ->
     direction = across.as_in(
         here, np.where(across.shadowed if shadowed else across.found, np.sign(across.plain), 0)
     )
-    return np.asarray(here.plain * direction >= AGREES_BEYOND)
+    as_steep = here.slopes * direction >= abs(across.as_in(here, across.slopes))
+    return np.asarray((here.plain * direction >= AGREES_BEYOND) | (as_steep & (here.plain * direction > 0)))
 
 
 def grade_cells(spec: FitSpec, effect: str = "total") -> pd.DataFrame:

@@ -64,7 +64,7 @@ class Tab:
         """Choose from the list with this label."""
         box = self.page.get_by_role("textbox", name=label, exact=True, include_hidden=True)
         if box.evaluate("box => Boolean(box.closest('details:not([open])'))"):
-            self.page.get_by_text("More options", exact=True).click()
+            self.page.locator(".more summary", has_text="More options").click()
         box.click(force=True)
         if box.is_editable():
             box.fill(option)
