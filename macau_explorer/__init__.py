@@ -23,8 +23,8 @@ else:
         return getattr(importlib.import_module(f"{__name__}.api"), name)
 
     __all__ = [
-        "Screen", "UserError", "datasets", "delete", "export", "figure", "fit", "import_screen", "load", "mirror",
-        "numbers", "precompute", "recompute", "score", "serve", "stratify", "synergy", "validate",
+        "Screen", "UserError", "datasets", "delete", "export", "figure", "findings", "fit", "import_screen", "load",
+        "mirror", "numbers", "precompute", "recompute", "score", "serve", "stratify", "synergy", "validate",
     ]  # fmt: skip
 
     def __dir__() -> list[str]:

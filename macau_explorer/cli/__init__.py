@@ -7,7 +7,7 @@ import typer
 from pydantic import ValidationError
 
 import macau_explorer
-from macau_explorer.cli import analyses, data
+from macau_explorer.cli import analyses, data, evidence
 from macau_explorer.engine.errors import Option, OptionError, UserError, explain
 
 commands = typer.Typer(
@@ -36,6 +36,7 @@ def serve(host: Host = "127.0.0.1", port: Port = 8050, precompute: Precompute = 
     macau_explorer.serve(host=host, port=port, precompute=precompute)
 
 
+commands.command()(evidence.findings)
 commands.command()(analyses.fit)
 commands.command()(analyses.validate)
 commands.command()(analyses.synergy)
