@@ -16,7 +16,7 @@ from macau_explorer.engine.synergy.measured import measured_in
 from macau_explorer.engine.synergy.similarity import pair_similarity
 from macau_explorer.engine.synergy.stratification import StratifySpec, against_measured, derive
 from macau_explorer.engine.synergy.threshold_tuning import tune
-from macau_explorer.engine.trust.comparison import compare, firm_cells, paired_tissues
+from macau_explorer.engine.trust.comparison import compare_with_evidence, firm_cells, paired_tissues
 from macau_explorer.engine.trust.significance import Q_THRESHOLD, PermutationTask, Significance
 from macau_explorer.engine.trust.validation.results import Validation
 from macau_explorer.engine.trust.validation.tasks import ValidationTask
@@ -156,10 +156,8 @@ def _enrichment(tissue: str, paper: float) -> dict[str, object]:
 def ctrp() -> bool:
     rows = []
     for pair in paired_tissues(GDSC, import_ctrp())[:-1]:
-        tests = tested(pair[0]), tested(pair[1])
-        direct, total = (
-            compare((tests[0].fit, tests[1].fit), effect, tests) for effect in ("direct", "total")
-        )
+        fits = fitted(**dict(pair[0])), fitted(**dict(pair[1]))
+        direct, total = compare_with_evidence(fits, "direct"), compare_with_evidence(fits, "total")
         firm = firm_cells(total, Q_THRESHOLD)
         rows.append(
             {

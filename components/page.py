@@ -53,6 +53,7 @@ class Page(Generic[ViewT]):
     """controls   the toolbar; it must not need results, as it stays up while they are computed
     content    may raise store.Pending, which queues the tasks and waits, StaleChoice, which resets
                that choice, or UserError, which is shown
+    awaited    reads the results that `content` draws a progress bar for, so that an export can wait for them
     methods    the paragraph for a paper's methods section
     callbacks  registers any that the page needs beyond the frame's
     """
@@ -64,5 +65,6 @@ class Page(Generic[ViewT]):
     view: type[ViewT]
     content: Callable[[ViewT], Sequence[Block]]
     controls: Callable[[ViewT], Sequence[Component | None]] = lambda _: ()
+    awaited: Callable[[ViewT], object] = lambda _: None
     methods: Callable[[ViewT], str] = lambda _: ""
     callbacks: Callable[[Dash], None] = lambda _: None

@@ -1,5 +1,6 @@
 """Compare: whether a second screen finds the same weights."""
 
+import itertools
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
@@ -10,27 +11,37 @@ from dash.development.base_component import Component
 from pydantic import Field
 
 from macau_explorer.components import controls, fit_controls, wording
-from macau_explorer.components.elements import button_link, card, message, note
+from macau_explorer.components.elements import actions, button_link, card, message, note, notice
 from macau_explorer.components.figures.scatter import Plot, scatter
 from macau_explorer.components.jobs import job_box
 from macau_explorer.components.links import link
 from macau_explorer.components.page import Block, Page, Panel
-from macau_explorer.components.significance import null_notice, permutation_controls, permutation_methods
+from macau_explorer.components.tissue_differences import evidence_link
 from macau_explorer.components.views import About, FitView, Source
 from macau_explorer.engine import library
 from macau_explorer.engine.data import simulation
+from macau_explorer.engine.data.dataset import PAN_CANCER
 from macau_explorer.engine.fitting.cohort import select_lines
 from macau_explorer.engine.fitting.fit import Fit, read_fits
 from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.jobs.store import Pending
-from macau_explorer.engine.trust.comparison import agreement, compare, firm_cells, paired_tissues
-from macau_explorer.engine.trust.significance import P_THRESHOLD, Q_THRESHOLD
+from macau_explorer.engine.trust.comparison import (
+    agreement,
+    compare_with_evidence,
+    firm_cells,
+    paired_tissues,
+    share_a_screen,
+)
+from macau_explorer.engine.trust.significance import P_THRESHOLD
+
+# Released links leave it out, so it stays above the q that the evidence test calls a find.
+_DEFAULT_CUTOFF = 0.2
 
 
 class CompareView(FitView):
     other_dataset: str = ""
     effect: Literal["direct", "total"] = "direct"
-    cutoff: float = Field(default=Q_THRESHOLD, ge=0, le=1)
+    cutoff: float = Field(default=_DEFAULT_CUTOFF, ge=0, le=1)
 
     def completed(self) -> Self:
         """Tissues are compared one by one, and real screens with real ones."""
@@ -50,7 +61,6 @@ class CompareView(FitView):
         return super().about() | {
             "Compared with": other,
             "Effect": wording.EFFECTS[self.effect],
-            "Test": self.test_label(),
         }
 
 
@@ -62,9 +72,7 @@ def _controls(view: CompareView) -> list[Component | None]:
         controls.choice(view, "effect", "Effect", {"direct": "Direct", "total": "Total"}),
         controls.number(view, "cutoff", "q cut-off", step=0.05, width=90),
         fit_controls.model_control(view),
-        fit_controls.advanced_controls(
-            view, *permutation_controls(view, nulls=False), cohort=False, features=False
-        ),
+        fit_controls.advanced_controls(view, cohort=False, features=False),
     ]
 
 
@@ -90,7 +98,7 @@ def _content(view: CompareView) -> list[Block]:
     fits = read_fits(pairs[view.tissue])
     cells = _cells(view, fits)
     return [
-        null_notice(view),
+        _overlap_notice(view),
         _scatter(view, fits, cells),
         _by_tissue(view, list(pairs.values())),
         _replication(view, fits, cells),
@@ -99,8 +107,33 @@ def _content(view: CompareView) -> list[Block]:
 
 
 def _cells(view: CompareView, fits: list[Fit]) -> pd.DataFrame:
-    ours, theirs = (view.permutation_task(fit.spec).find(fit) for fit in fits)
-    return compare((fits[0], fits[1]), view.effect, (ours, theirs) if ours and theirs else None)
+    return compare_with_evidence((fits[0], fits[1]), view.effect)
+
+
+def _every_fit(view: CompareView) -> list[Fit]:
+    """Each shared tissue's fit in the first screen, and then in the second."""
+    pairs = paired_tissues(view, view.other_dataset) if view.other_dataset else []
+    return read_fits([spec for pair in pairs for spec in pair])
+
+
+def _overlap_notice(view: CompareView) -> Component | None:
+    ours, theirs = view.data(), library.DATASETS.load(view.other_dataset)
+    if not share_a_screen(ours, theirs):
+        return None
+    text: list[Any] = [
+        f"{ours.title} and {theirs.title} hold some of the same measurements, so their agreement is no replication. "
+    ]
+    pool = ours if ours.is_pool else theirs
+    alike = (
+        library.DATASETS.load(item.name) for item in library.datasets() if item.simulated == pool.simulated
+    )
+    parts = list(
+        itertools.islice((part for part in alike if not part.is_pool and share_a_screen(part, pool)), 2)
+    )
+    if pool.is_pool and len(parts) == 2:
+        apart = link("compare", view, dataset=parts[0].name, other_dataset=parts[1].name)
+        text += [html.A(f"Compare {parts[0].title} with {parts[1].title}", href=apart), " instead."]
+    return notice(*text, tone="caution")
 
 
 def _headers(fits: list[Fit]) -> dict[str, str]:
@@ -112,7 +145,9 @@ def _headers(fits: list[Fit]) -> dict[str, str]:
         "pathway": "Pathway",
         "weight": f"{ours} weight [{wording.weight_unit(fits[0].spec)}]",
         "other_weight": f"{theirs} weight [{wording.weight_unit(fits[1].spec)}]",
+        "slope": f"Slope in {ours} [SD]",
         "q": f"q in {ours}",
+        "other_slope": f"Slope in {theirs} [SD]",
         "other_p": f"p in {theirs}",
     }
 
@@ -126,8 +161,7 @@ def _scatter(view: CompareView, fits: list[Fit], cells: pd.DataFrame) -> Panel:
     def to_heatmap(cell: Mapping[str, Any]) -> str:
         return link("heatmap", shared, target=cell["target"], pathway=cell["pathway"], effect=view.effect)
 
-    if "q" in cells:
-        points["group"] = np.where(cells["q"] < view.cutoff, f"q < {view.cutoff}", "Others")
+    points["group"] = np.where(cells["q"] < view.cutoff, f"q < {view.cutoff}", "Others")
     lines = " and ".join(f"{len(select_lines(fit.spec))} lines in {fit.spec.data().title}" for fit in fits)
     return Panel(
         key="weights",
@@ -142,14 +176,14 @@ def _scatter(view: CompareView, fits: list[Fit], cells: pd.DataFrame) -> Panel:
             x_title=headers["weight"],
             y_title=headers["other_weight"],
         ),
-        numbers=lambda: cells.drop(columns="other_target").rename(columns=headers),
+        numbers=lambda: cells.drop(columns=["other_target", "other_pathway"]).rename(columns=headers),
         span=7,
     )
 
 
 def _by_tissue(view: CompareView, pairs: list[tuple[FitSpec, FitSpec]]) -> Block:
     try:
-        fits = read_fits([spec for pair in pairs for spec in pair])
+        fits = _every_fit(view)
     except Pending as pending:
         return card(
             "By tissue",
@@ -157,62 +191,73 @@ def _by_tissue(view: CompareView, pairs: list[tuple[FitSpec, FitSpec]]) -> Block
             job_box(pending.tasks, "Fit all tissues", automatic=True),
             span=5,
         )
-    rows, untested = [], []
-    for pair in (fits[start : start + 2] for start in range(0, len(fits), 2)):
-        cells = _cells(view, pair)
-        rows.append({"tissue": pair[0].spec.cohort_label(), **agreement(cells, view.cutoff)})
-        if "q" not in cells:
-            untested += [view.permutation_task(fit.spec) for fit in pair]
+    rows = [
+        {"tissue": pair[0].spec.cohort_label(), **agreement(_cells(view, pair), view.cutoff)}
+        for pair in (fits[start : start + 2] for start in range(0, len(fits), 2))
+    ]
     headers = {
         "tissue": "Tissue",
         "r": "r, all cells",
         "firm": f"Cells at q < {view.cutoff}",
+        "replicated": "Replicate",
         "firm_r": "r among those",
     }
     table, tissues = pd.DataFrame(rows), {ours.cohort_label(): ours.tissue for ours, _ in pairs}
     return Panel(
         key="tissues",
         title="By tissue",
-        table=(table.astype({"firm": "Int64"}) if "firm" in table else table).rename(columns=headers),
+        table=table.astype({"r": float, "firm_r": float}).rename(columns=headers),
         links={"Tissue": lambda row: link("compare", view, tissue=tissues[row["Tissue"]])},
         reveals="panel-weights",
         about={"Cohort": wording.every_tissue(view)},
-        footer=job_box(
-            list({task.id: task for task in untested}.values()), "Run the permutation tests of every tissue"
-        )
-        if untested
-        else None,
         span=5,
     )
 
 
 def _replication(view: CompareView, fits: list[Fit], cells: pd.DataFrame) -> Block:
     title, (ours, theirs) = "Interactions that replicate", (fit.spec.data().title for fit in fits)
-    rule = (
-        f"Those with q < {view.cutoff} in {ours}, and the same direction with p < {P_THRESHOLD} in {theirs}."
-    )
-    if "q" not in cells:
-        return card(
-            title,
-            note(rule),
-            job_box(
-                [view.permutation_task(fit.spec) for fit in fits], "Run the permutation test in both screens"
-            ),
-        )
     firm = firm_cells(cells, view.cutoff)
     if firm.empty:
-        return card(
-            title,
-            note(f"No shared cell has q < {view.cutoff} in {ours}. Try the total effect, or all tissues."),
-        )
-    headers = _headers(fits) | {"replicates": "Replicates"}
-    table = firm.drop(columns="other_target").assign(replicates=np.where(firm["replicates"], "yes", "no"))
+        reason = f"No shared cell has q < {view.cutoff} in {ours}, so there is nothing to replicate."
+        if (view.tissue, view.effect) == (PAN_CANCER, "total"):
+            return card(title, note(reason))
+        wider = link("compare", view, tissue=PAN_CANCER, effect="total")
+        return card(title, note(reason), actions(button_link("Try total effects in all tissues", wider)))
+    verdicts = {
+        "yes": firm["replicates"],
+        "not tested": firm["other_p"].isna(),
+        "no, the opposite": firm["other_p"] < P_THRESHOLD,
+        "same direction only": firm["slope"] * firm["other_slope"] > 0,
+    }
+    table = firm.assign(verdict=np.select(list(verdicts.values()), list(verdicts), "no"))
+    columns = [
+        "target",
+        "pathway",
+        "verdict",
+        "slope",
+        "q",
+        "other_slope",
+        "other_p",
+        "weight",
+        "other_weight",
+    ]
+    table = table.sort_values("replicates", ascending=False, kind="stable")[columns]
+    headers = _headers(fits) | {"verdict": "Replicates"}
     return Panel(
         key="replication",
         title=title,
-        note=f"{rule} {firm['replicates'].sum()} of {len(firm)} do.",
-        table=table.sort_values("replicates", ascending=False, kind="stable").rename(columns=headers),
+        note=(
+            f"{firm['replicates'].sum()} of the {len(firm)} with q < {view.cutoff} in {ours} have a slope of the "
+            f"same sign, with p < {P_THRESHOLD}, in {theirs}. Slopes, q and p are the evidence test's, whatever "
+            "the model, and a positive slope is sensitive. Lines that both screens have check the assay and the "
+            "compounds, not new lines. Click a target for its evidence."
+        ),
+        table=table.drop(columns=["weight", "other_weight"]).rename(columns=headers),
+        numbers=lambda: table.rename(columns=headers),
         probabilities=[headers["q"], headers["other_p"]],
+        links={
+            "Target": lambda row: evidence_link(view, view.effect, view.tissue, row["Target"], row["Pathway"])
+        },
     )
 
 
@@ -238,9 +283,12 @@ PAGE = Page(
     view=CompareView,
     controls=_controls,
     content=_content,
+    awaited=_every_fit,
     methods=lambda view: (
         f"{wording.fit_methods(view, effect=view.effect)} The same model was fitted to "
         f"{library.DATASETS.describe(view.other_dataset).title}, and weights were correlated over the targets with two "
-        f"or more drugs in both. {permutation_methods(view)}"
+        "or more drugs in both. Slopes, p and q come from regressing each target's mean standardised sensitivity on "
+        "the feature within subtypes, in each screen, with Benjamini-Hochberg correction over the first screen's "
+        "tested pairs."
     ),
 )

@@ -1,8 +1,9 @@
 """A view's panel as files: its numbers, its methods, and what is needed to compute it again."""
 
+import functools
 import hashlib
 import importlib.metadata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import IO, Any
 
@@ -12,8 +13,8 @@ import plotly.graph_objects as go
 from macau_explorer.components import naming
 from macau_explorer.components.graph import marked_as_simulated, titled
 from macau_explorer.components.links import link
-from macau_explorer.components.page import Panel
-from macau_explorer.components.views import Source
+from macau_explorer.components.page import Block, Page, Panel
+from macau_explorer.components.views import Source, View
 from macau_explorer.components.wording import CITATIONS
 from macau_explorer.engine import library
 from macau_explorer.engine.errors import UserError
@@ -51,7 +52,7 @@ def export(address: str, key: str | None) -> Export:
     """Raises store.Pending if the view's results have yet to be computed."""
     page, view = resolve(address)
     with store.recording() as used:
-        panel = _chosen([block for block in page.content(view) if isinstance(block, Panel)], key)
+        panel = _chosen(page, view, key)
         table: pd.DataFrame = panel.numbers() if panel.numbers else panel.table
     about = naming.about(panel, view)
     version = importlib.metadata.version("macau-explorer")
@@ -85,17 +86,27 @@ def export(address: str, key: str | None) -> Export:
 def standalone_figure(address: str, key: str | None) -> go.Figure:
     """Raises store.Pending if the view's results have yet to be computed."""
     page, view = resolve(address)
-    panel = _chosen([block for block in page.content(view) if isinstance(block, Panel) and block.figure], key)
+    panel = _chosen(page, view, key, with_figure=True)
     assert panel.figure is not None
     figure = marked_as_simulated(panel.figure) if view.is_simulated() else panel.figure
     return titled(figure, panel.title, naming.caption(panel, view))
 
 
-def _chosen(panels: list[Panel], key: str | None) -> Panel:
-    """With no key, the first."""
-    for panel in panels:
-        if key in (panel.key, None):
-            return panel
+def whole_content(page: Page[Any], view: View) -> Sequence[Block]:
+    """With no progress bar in place of a panel. Raises store.Pending."""
+    page.awaited(view)
+    return page.content(view)
+
+
+def _chosen(page: Page[Any], view: View, key: str | None, *, with_figure: bool = False) -> Panel:
+    """With no key, the first. One that is ready does not wait for the rest of its page."""
+    for blocks in (page.content, functools.partial(whole_content, page)):
+        panels = [
+            block for block in blocks(view) if isinstance(block, Panel) and (block.figure or not with_figure)
+        ]
+        for panel in panels:
+            if key in (panel.key, None):
+                return panel
     if key is None:
         raise UserError(
             "This view has nothing to give yet. Its page says which choice or which run it needs."

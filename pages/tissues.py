@@ -7,19 +7,22 @@ import numpy as np
 import pandas as pd
 from dash.development.base_component import Component
 
-from macau_explorer.components import choices, controls, fit_controls, wording
-from macau_explorer.components.elements import card, decimals, message, note
+from macau_explorer.components import choices, controls, fit_controls, tissue_differences, wording
+from macau_explorer.components.elements import actions, button_link, card, decimals, message, note
 from macau_explorer.components.figures.heatmap import heatmap
 from macau_explorer.components.figures.intervals import intervals
+from macau_explorer.components.jobs import waiting_card
 from macau_explorer.components.links import link
 from macau_explorer.components.page import Block, Page, Panel
-from macau_explorer.components.significance import offer_test, permutation_controls
 from macau_explorer.components.views import About, FitView
-from macau_explorer.engine.biomarkers.tissues import PAIRS_SHOWN, AcrossTissues, Ranking, own_parts
-from macau_explorer.engine.data.dataset import tissue_label
+from macau_explorer.engine.biomarkers.differing import MOST_COMPARISONS, antagonism_q, comparisons
+from macau_explorer.engine.biomarkers.tissues import PAIRS_SHOWN, AcrossTissues, Ranking
+from macau_explorer.engine.data.dataset import PAN_CANCER
+from macau_explorer.engine.evidence.cells import FOUND_BELOW
+from macau_explorer.engine.evidence.differences import differences
 from macau_explorer.engine.fitting.cohort import fittable
 from macau_explorer.engine.fitting.fit import Fit, read_fits
-from macau_explorer.engine.trust.significance import Q_THRESHOLD
+from macau_explorer.engine.jobs.store import Pending
 
 _RANKINGS = {
     "highest": ("Highest", "the highest mean"),
@@ -57,35 +60,42 @@ def _controls(view: TissuesView) -> list[Component | None]:
         controls.select(
             view, "pathway", wording.feature_noun(view), pathways, placeholder="Leading", width=120
         ),
-        fit_controls.advanced_controls(
-            view, *(permutation_controls(view) if view.model.fits_tissues_together else []), cohort=False
-        ),
+        fit_controls.advanced_controls(view, cohort=False),
     ]
 
 
 def _content(view: TissuesView) -> list[Block]:
-    specs = fittable(view.each_tissue())
-    if len(specs) < 2:
+    if len(fittable(view.each_tissue())) < 2:
         return [
             message(
                 "There is only one cohort",
                 "This page needs two or more tissues that are large enough to fit.",
             )
         ]
-    fits = read_fits(specs)
-    across = AcrossTissues.of(fits, view.effect)
     choices.check_targets(view, "target")
+    tested = differences(view, view.effect) if comparisons(view) <= MOST_COMPARISONS else None
+    lead = tissue_differences.differences_panel(view, view.effect, tested)
+    try:
+        fits = _fits(view)
+    except Pending as pending:
+        return [lead, waiting_card(pending.tasks)]
+    across = AcrossTissues.of(fits, view.effect)
     for fit in fits:
         choices.check_pathways(view, fit, "pathway")
     labels = {fit.spec.tissue: wording.sized_label(fit.spec) for fit in fits}
     ranked = across.ranked(view.ranking)
     pair = across.leading(view.target, view.pathway) if view.target or view.pathway else ranked.index[0]
     return [
+        lead,
         _ranking_panel(view, across, ranked, labels),
-        _pair_panel(view, across, pair, labels),
-        _differences(view, fits) if view.model.fits_tissues_together else None,
-        _antagonistic_panel(view, across, labels),
+        _pair_panel(view, across, pair, labels, tested),
+        _antagonistic_panel(view, across, labels, tested),
     ]
+
+
+def _fits(view: TissuesView) -> list[Fit]:
+    specs = fittable(view.each_tissue())
+    return read_fits(specs) if len(specs) > 1 else []
 
 
 def _ranking_panel(
@@ -127,7 +137,11 @@ def _ranking_panel(
 
 
 def _pair_panel(
-    view: TissuesView, across: AcrossTissues, pair: tuple[str, str], labels: dict[str, str]
+    view: TissuesView,
+    across: AcrossTissues,
+    pair: tuple[str, str],
+    labels: dict[str, str],
+    tested: pd.DataFrame | None,
 ) -> Panel:
     rows = across.of_pair(pair).rename(index=labels)
     unit = wording.weight_unit(view)
@@ -141,21 +155,25 @@ def _pair_panel(
         )
         for tissue in across.of_pair(pair).index
     ]
+    evidence = tissue_differences.evidence_link(view, view.effect, PAN_CANCER, *pair)
     return Panel(
         key="pair",
         about={"Pair": " and ".join(pair)},
         title=f"{pair[0]} and {pair[1]}",
         note=(
             "Weights with 95% intervals; above zero is sensitive. Click a row of the heatmap to change the "
-            "pair, or a point to open its tissue."
+            f"pair, or a point to open its tissue. {tissue_differences.pair_verdict(tested, pair)}"
         ),
         figure=intervals({"Weight": rows}, title=unit, links=links),
         numbers=lambda: wording.estimates(rows, "Weight", unit, "Tissue (lines)"),
+        footer=actions(button_link("See the evidence", evidence)),
         span=4,
     )
 
 
-def _antagonistic_panel(view: TissuesView, across: AcrossTissues, labels: dict[str, str]) -> Block:
+def _antagonistic_panel(
+    view: TissuesView, across: AcrossTissues, labels: dict[str, str], tested: pd.DataFrame | None
+) -> Block:
     pairs, unit = across.antagonistic(), wording.weight_unit(view)
     if pairs.empty:
         return card("Antagonistic pairs", note("No pair has large and opposite weights in two tissues."))
@@ -167,45 +185,24 @@ def _antagonistic_panel(view: TissuesView, across: AcrossTissues, labels: dict[s
         table[f"{end.capitalize()} in (lines)"] = pairs[f"{end}_tissue"].map(labels).to_numpy()
         table[f"Weight, {end} [{unit}]"] = pairs[f"{end}_weight"].to_numpy()
         table[f"± 95%, {end}"] = pairs[f"{end}_margin"].to_numpy()
+    q = np.full(len(pairs), np.nan) if tested is None else antagonism_q(tested, pairs)
+    table["Evidence test"] = np.select(
+        [q < FOUND_BELOW, np.isnan(q)], ["supported", "not tested"], "not supported"
+    )
+    table["q"] = q
     return Panel(
         key="antagonistic",
         title="Antagonistic pairs",
         note=(
             f"About equal and opposite weights in two tissues, by the paper's rule. In {pairs['clear'].sum()} of "
-            f"these {len(pairs)}, both intervals exclude zero."
+            f"these {len(pairs)}, both intervals exclude zero. The evidence test supports "
+            f"{(q < FOUND_BELOW).sum() or 'none'} of them: that needs one of the two tissues to differ from the "
+            f"others, in the direction of its weight, at q < {FOUND_BELOW}."
         ),
         table=pd.DataFrame(table),
-        links={"Target": view.link_to_pair},
-        reveals="panel-pair",
-    )
-
-
-def _differences(view: TissuesView, fits: list[Fit]) -> Block:
-    title, unit = "Pairs that really differ in one tissue", wording.weight_unit(view)
-    task = view.permutation_task(fits[0].spec)
-    tests = [test for fit in fits if (test := task.find(fit))]
-    if not tests:
-        reason = "Tests each tissue's own part: what it adds to the effect that all tissues share."
-        return card(title, offer_test(view, reason, fits[0].spec))
-    if (found := own_parts(tests)).empty:
-        verdict = f"No tissue's own part has q < {Q_THRESHOLD}: no pair is shown to differ between tissues."
-        return card(title, note(verdict))
-    headers = ["Target", wording.feature_noun(view), "Tissue", f"Shared part [{unit}]"]
-    headers += [*wording.estimate_headers("Own part", unit), "q"]
-    table = found.assign(tissue=found["tissue"].map(tissue_label)).set_axis(headers, axis=1)
-    return Panel(
-        key="differences",
-        title=title,
-        note=(
-            "A tissue's weight is the shared part plus its own. Listed are the own parts with q < "
-            f"{Q_THRESHOLD}. The model shrinks them strongly, so read them for their sign rather than their "
-            "size."
-        ),
-        table=table,
         probabilities=["q"],
         links={"Target": view.link_to_pair},
         reveals="panel-pair",
-        about={"Effect": wording.EFFECTS["own"]},
     )
 
 
@@ -217,8 +214,9 @@ PAGE = Page(
     view=TissuesView,
     controls=_controls,
     content=_content,
+    awaited=_fits,
     methods=lambda view: (
         f"{wording.fit_methods(view, each_tissue=True, effect=view.effect)} Weights were z-scored "
-        "within each tissue for ranking."
+        f"within each tissue for ranking. {tissue_differences.METHODS}"
     ),
 )

@@ -8,11 +8,9 @@ import numpy as np
 import pandas as pd
 
 from macau_explorer.engine.biomarkers.selection import TOP_SHARE
-from macau_explorer.engine.biomarkers.weight_table import weight_table
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.fitting.fit import Z_95, Fit
 from macau_explorer.engine.fitting.layers import EffectName
-from macau_explorer.engine.trust.significance import Q_THRESHOLD, Significance
 
 Ranking = Literal["highest", "divergent", "conserved"]
 PAIRS_SHOWN = 30
@@ -99,13 +97,6 @@ class AcrossTissues:
             -columns["resistant_weight"] > columns["resistant_margin"]
         )
         return pd.DataFrame(columns | {"clear": clear}, self.weights.index[rows])
-
-
-def own_parts(tests: Sequence[Significance]) -> pd.DataFrame:
-    """The joint model's own parts that pass their test, the surest first."""
-    cells = pd.concat(weight_table(test.fit, test).assign(tissue=test.fit.spec.tissue) for test in tests)
-    columns = ["target", "pathway", "tissue", "shared", "own", "own_low", "own_high", "own_q"]
-    return cells.loc[cells["own_q"] < Q_THRESHOLD, columns].sort_values("own_q", kind="stable")
 
 
 def mean_effect(fits: Sequence[Fit], target: str) -> pd.DataFrame:

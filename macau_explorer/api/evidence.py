@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from macau_explorer.api.arguments import EACH_TISSUE, Names, Screen, cohorts, with_shared_options
+from macau_explorer.api.arguments import Names, Screen, cohorts, with_shared_options
 from macau_explorer.api.work import ProgressOption, Work, working
 from macau_explorer.engine.data.dataset import PAN_CANCER, PATHWAYS, TARGETS
 from macau_explorer.engine.errors import Option, OptionError, UserError

@@ -14,6 +14,7 @@ import pytest
 
 from macau_explorer.api.work import computed
 from macau_explorer.components.page import Panel
+from macau_explorer.pages.exports import whole_content
 from macau_explorer.pages.router import resolve
 
 RECORDED = Path(__file__).with_name("recorded") / "links.json"
@@ -46,7 +47,7 @@ def observe(address):
     """Each panel is summed up by its length and the mean size of each column of numbers."""
     page, view = resolve(address)
     panels = {}
-    for block in computed(page.content, view):
+    for block in computed(whole_content, page, view):
         if isinstance(block, Panel):
             table = block.numbers() if block.numbers else block.table
             sizes = table.select_dtypes("number").astype(float).fillna(0).abs().mean()

@@ -24,7 +24,7 @@ from macau_explorer.engine.jobs import runner, store
 from macau_explorer.engine.library import formats
 from macau_explorer.engine.trust.literature import LiteratureTask
 from macau_explorer.engine.trust.validation.tasks import ValidationTask
-from macau_explorer.pages.exports import export
+from macau_explorer.pages.exports import export, whole_content
 from macau_explorer.pages.router import draw, resolve
 from tests.lab import stored
 
@@ -43,14 +43,14 @@ def _share_results(home, shared_home, monkeypatch):
 
 def panels(address):
     page, view = resolve(f"{address}&{QUICK}")
-    return {block.key: block for block in computed(page.content, view) if isinstance(block, Panel)}
+    return {block.key: block for block in computed(whole_content, page, view) if isinstance(block, Panel)}
 
 
 def said(address):
     """The text of a page, once it is computed."""
     page, view = resolve(f"{address}&{QUICK}")
     with contextlib.suppress(UserError):
-        computed(page.content, view)
+        computed(whole_content, page, view)
     drawing = draw(f"{address}&{QUICK}")
     return json.dumps(json.loads(to_json_plotly([drawing.resets, drawing.content])), ensure_ascii=False)
 
@@ -85,8 +85,8 @@ def check_panels(address, keys):
             "points statistics",
         ),
         ("scatter?line_features=mutations&tissue=all", "points"),
-        ("tissues?ranking=divergent&target=ERBB2", "ranking pair"),
-        ("tissues?model=joint&effect=total", "ranking pair"),
+        ("tissues?ranking=divergent&target=ERBB2", "differences ranking pair"),
+        ("tissues?model=joint&effect=total", "differences ranking pair antagonistic"),
         ("synergy?average=true&max_targets=1", "pairs profiles tissues"),
         ("synergy?show=map&model=joint&target=AKT1", "map profiles"),
         ("synergy?show=drugs", "pairs"),
@@ -99,7 +99,7 @@ def check_panels(address, keys):
         ("predictions?subject=line&model=joint", "leading predictions"),
         ("predictions?subject=drug&targets=MDM2", "leading predictions"),
         ("predictions?subject=unmeasured", "predictions"),
-        ("compare?model=joint", "weights tissues"),
+        ("compare?model=joint", "weights tissues replication"),
     ],
 )
 def test_views_draw_valid_figures_and_export_their_numbers(address, keys):
@@ -110,14 +110,10 @@ def test_views_draw_valid_figures_and_export_their_numbers(address, keys):
 def test_views_that_show_a_permutation_test(model):
     options = f"model={model}&permutations=48"
     view = resolve(f"heatmap?{options}&{QUICK}")[1]
-    for dataset in ("demo", "demo2"):
-        runner.run(view.permutation_task(view.fit_spec(dataset=dataset)))
+    runner.run(view.permutation_task())
     assert "★" in said(f"heatmap?{options}")
     assert "would pass by chance" in said(f"synergy?{options}")
-    check_panels(f"compare?{options}", "replication")
     check_panels(f"stratify?{options}&targets=AKT1&targets=MTOR&prune=true", "ranking")
-    if model == "joint":
-        assert ["ERBB2", "NFkB"] in csv(f"tissues?{options}", "differences").iloc[:, :2].to_numpy().tolist()
 
 
 def test_the_verdict_on_the_heatmap_follows_the_validation():

@@ -9,7 +9,7 @@ from macau_explorer.engine.biomarkers.selection import clustered, top_targets
 from macau_explorer.engine.biomarkers.tissues import AcrossTissues
 from macau_explorer.engine.fitting.fit import read_fits
 from macau_explorer.engine.fitting.spec import FitSpec
-from macau_explorer.engine.trust.comparison import compare, firm_cells, shared_names
+from macau_explorer.engine.trust.comparison import compare_with_evidence, firm_cells, shared_names
 from tests.lab import QUICK, fitted, stored
 
 
@@ -60,15 +60,16 @@ def test_screens_are_compared_on_matched_targets(demo):
     renamed = demo.dataset.targets.rename(columns={"MEK1": "MAP2K1", "SRC": "unheard of"}).iloc[:, ::-1]
     other = stored(demo.dataset, drug_features={"targets": renamed})
     fits = tuple(fitted(dataset=name, tissue="skin", **QUICK) for name in ("demo", other))
-    cells = compare(fits).set_index(["target", "pathway"])
+    cells = compare_with_evidence(fits, "direct").set_index(["target", "pathway"])
     assert len(cells) == 29 * 11
     assert cells.at[("MEK1", "MAPK"), "other_weight"] == fits[1].weights.at["MAP2K1", "MAPK"]
     assert cells["weight"].corr(cells["other_weight"]) > 0.95
+    assert cells.at[("MEK1", "MAPK"), "other_slope"] == pytest.approx(cells.at[("MEK1", "MAPK"), "slope"])
     assert shared_names(("KDR", "VEGFR2"), ("KDR",)) == {"KDR": "KDR"}
     tested = pd.DataFrame(
         {
-            "weight": 1,
-            "other_weight": [1, -1, 1, 1],
+            "slope": 1,
+            "other_slope": [1, -1, 1, 1],
             "other_p": [0.01, 0.01, 0.2, 0],
             "q": [0, 0.01, 0.1, 0.3],
         }
