@@ -45,8 +45,8 @@ def differences_panel(view: FitView, effect: str, tested: pd.DataFrame | None) -
         title = "No pair is shown to differ between tissues"
         verdict = (
             f"None has q < {FOUND_BELOW}, once the search of every tissue and pair is allowed for. Below are the "
-            "nearest, which are unproven: chance alone gives some like them. One tissue has few lines, so modest "
-            "differences can go unseen."
+            "nearest, which are unproven: such a search gives intervals like theirs by chance. A tissue has few "
+            "lines, so modest differences can go unseen."
         )
     table = _table(rows.assign(target=rows["targets"].map(", ".join)), noun)
     table.insert(3, "Reading", _readings(rows) if proven else "unproven")
