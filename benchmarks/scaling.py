@@ -1,4 +1,4 @@
-"""Each feature through each interface, on the demo, on GDSC and on a simulated screen ten times its size.
+"""Each feature through each interface, on the demo, GDSC, the atlas and a simulated screen ten times GDSC.
 
 python -m benchmarks.scaling [SECTION ...]
 """
@@ -27,10 +27,13 @@ from tests.lab import stored
 from tests.servers import running_server
 from tests.visitors import Visitor
 
-DATASETS = ("demo", "gdsc", "large")
+DATASETS = ("demo", "gdsc", "atlas", "large")
 MOST_MILLISECONDS = 150
 PAIR = "targets=AKT1&targets=MTOR&mechanism=1"
 VIEWS = {
+    "Findings": "findings?",
+    "Evidence": "evidence?target=MEK1&pathway=MAPK&",
+    "Heatmap, by evidence": "heatmap?rows=evidence&effect=total&",
     "Heatmap": "heatmap?",
     "Heatmap, all targets": "heatmap?rows=all&",
     "Scatter": "scatter?target=MEK1&response=adjusted&",
@@ -148,12 +151,14 @@ def start() -> None:
             began = time.perf_counter()
             with running_server(home, mirror=settings.mirror(), arguments=(), NUMBA_CACHE_DIR="") as server:
                 serving, visitor = time.perf_counter() - began, Visitor(server.url)
+                visitor.view("")
+                found = time.perf_counter() - began
                 visitor.view("heatmap")
                 first = time.perf_counter() - began
                 visitor.view("tissues")
                 print(
-                    f"{label}: serving at {serving:.1f} s, a heatmap at {first:.1f} s, all tissues at "
-                    f"{time.perf_counter() - began:.1f} s"
+                    f"{label}: serving at {serving:.1f} s, findings at {found:.1f} s, a heatmap at {first:.1f} s, "
+                    f"all tissues at {time.perf_counter() - began:.1f} s"
                 )
     print(f"--help: {command('--help')[0]:.2f} s")
 

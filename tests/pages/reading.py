@@ -12,7 +12,7 @@ from plotly.io.json import to_json_plotly
 from macau_explorer.api.work import computed
 from macau_explorer.components.page import Panel
 from macau_explorer.engine.errors import UserError
-from macau_explorer.pages.exports import export
+from macau_explorer.pages.exports import export, whole_content
 from macau_explorer.pages.router import draw, resolve
 
 QUICK = "chains=16&sweeps=100"
@@ -20,14 +20,14 @@ QUICK = "chains=16&sweeps=100"
 
 def panels(address):
     page, view = resolve(f"{address}&{QUICK}")
-    return {block.key: block for block in computed(page.content, view) if isinstance(block, Panel)}
+    return {block.key: block for block in computed(whole_content, page, view) if isinstance(block, Panel)}
 
 
 def said(address):
     """The text of a page, once it is computed."""
     page, view = resolve(f"{address}&{QUICK}")
     with contextlib.suppress(UserError):
-        computed(page.content, view)
+        computed(whole_content, page, view)
     drawing = draw(f"{address}&{QUICK}")
     return json.dumps(json.loads(to_json_plotly([drawing.resets, drawing.content])), ensure_ascii=False)
 

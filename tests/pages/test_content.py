@@ -35,8 +35,8 @@ from tests.pages.reading import QUICK, check_panels, csv, panels, said
             "points statistics",
         ),
         ("scatter?line_features=mutations&tissue=all", "points"),
-        ("tissues?ranking=divergent&target=ERBB2", "ranking pair"),
-        ("tissues?model=joint&effect=total", "ranking pair"),
+        ("tissues?ranking=divergent&target=ERBB2", "differences ranking pair"),
+        ("tissues?model=joint&effect=total", "differences ranking pair antagonistic"),
         ("synergy?average=true&max_targets=1", "pairs profiles tissues"),
         ("synergy?show=map&model=joint&target=AKT1", "map profiles"),
         ("synergy?show=drugs", "pairs"),
@@ -49,7 +49,7 @@ from tests.pages.reading import QUICK, check_panels, csv, panels, said
         ("predictions?subject=line&model=joint", "leading predictions"),
         ("predictions?subject=drug&targets=MDM2", "leading predictions"),
         ("predictions?subject=unmeasured", "predictions"),
-        ("compare?model=joint", "weights tissues"),
+        ("compare?model=joint", "weights tissues replication"),
     ],
 )
 def test_views_draw_valid_figures_and_export_their_numbers(address, keys):
@@ -60,14 +60,10 @@ def test_views_draw_valid_figures_and_export_their_numbers(address, keys):
 def test_views_that_show_a_permutation_test(model):
     options = f"model={model}&permutations=48"
     view = resolve(f"heatmap?{options}&{QUICK}")[1]
-    for dataset in ("demo", "demo2"):
-        runner.run(view.permutation_task(view.fit_spec(dataset=dataset)))
+    runner.run(view.permutation_task())
     assert "★" in said(f"heatmap?{options}")
     assert "would pass by chance" in said(f"synergy?{options}")
-    check_panels(f"compare?{options}", "replication")
     check_panels(f"stratify?{options}&targets=AKT1&targets=MTOR&prune=true", "ranking")
-    if model == "joint":
-        assert ["ERBB2", "NFkB"] in csv(f"tissues?{options}", "differences").iloc[:, :2].to_numpy().tolist()
 
 
 def test_the_verdict_on_the_heatmap_follows_the_validation():
