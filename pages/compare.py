@@ -92,7 +92,7 @@ def _content(view: CompareView) -> list[Block]:
         lacking = card(
             view.cohort_label(),
             note("The two screens do not both have enough lines of this tissue. Choose one from the table."),
-            span=7,
+            span=6,
         )
         return [lacking, _by_tissue(view, list(pairs.values()))]
     fits = read_fits(pairs[view.tissue])
@@ -161,7 +161,8 @@ def _scatter(view: CompareView, fits: list[Fit], cells: pd.DataFrame) -> Panel:
     def to_heatmap(cell: Mapping[str, Any]) -> str:
         return link("heatmap", shared, target=cell["target"], pathway=cell["pathway"], effect=view.effect)
 
-    points["group"] = np.where(cells["q"] < view.cutoff, f"q < {view.cutoff}", "Others")
+    if (firm := cells["q"] < view.cutoff).any():
+        points["group"] = np.where(firm, f"q < {view.cutoff}", "Others")
     lines = " and ".join(f"{len(select_lines(fit.spec))} lines in {fit.spec.data().title}" for fit in fits)
     return Panel(
         key="weights",
@@ -177,7 +178,7 @@ def _scatter(view: CompareView, fits: list[Fit], cells: pd.DataFrame) -> Panel:
             y_title=headers["other_weight"],
         ),
         numbers=lambda: cells.drop(columns=["other_target", "other_pathway"]).rename(columns=headers),
-        span=7,
+        span=6,
     )
 
 
@@ -189,7 +190,7 @@ def _by_tissue(view: CompareView, pairs: list[tuple[FitSpec, FitSpec]]) -> Block
             "By tissue",
             note("This needs the fits of every shared tissue."),
             job_box(pending.tasks, "Fit all tissues", automatic=True),
-            span=5,
+            span=6,
         )
     rows = [
         {"tissue": pair[0].spec.cohort_label(), **agreement(_cells(view, pair), view.cutoff)}
@@ -210,7 +211,7 @@ def _by_tissue(view: CompareView, pairs: list[tuple[FitSpec, FitSpec]]) -> Block
         links={"Tissue": lambda row: link("compare", view, tissue=tissues[row["Tissue"]])},
         reveals="panel-weights",
         about={"Cohort": wording.every_tissue(view)},
-        span=5,
+        span=6,
     )
 
 
