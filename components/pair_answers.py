@@ -45,7 +45,7 @@ def _across(pair: Pair) -> str:
         alike = int((tissues["value"] * pair.summary["effect"] > 0).sum())
         return sentences(
             f"{alike} of {len(tissues)} lean this way.",
-            f"Differing from the rest: {some(differing)}."
+            f"Apart from the rest, if only this pair is asked about: {some(differing)}."
             if differing
             else "None is shown to differ from the rest.",
         )

@@ -57,6 +57,8 @@ def weight_card(
     figures = {"Weight": signed(weight, digits)}
     if effect_name != "own":
         figures["95% interval"] = interval(weight - margin, weight + margin, digits)
+    elif pd.notna(support.slope.at[at]):
+        figures["Measured difference [SD]"] = f"{signed(support.slope.at[at])} ± {support.margin.at[at]:.2f}"
     figures["q"] = "not tested" if pd.isna(support.q.at[at]) else probability(support.q.at[at])
     if test:
         figures["Permutation p"] = probability(test.p(effect_name).at[at])

@@ -178,6 +178,8 @@ def _panel(
             f"p ({view.null} null)": test.p(view.effect),
             f"q ({view.null} null)": test.q(view.effect),
         }
+    slope = "Difference from other tissues" if view.effect == "own" else "Slope"
+    matrices |= {f"{slope} (evidence test) [SD]": support.slope, "± 95% (evidence test)": support.margin}
     matrices |= {"p (evidence test)": support.p, "q (evidence test)": support.q}
     cells = pd.MultiIndex.from_product([shown.index, shown.columns], names=["Target", noun])
     marked = marks(view, view.effect, support, test)

@@ -21,11 +21,14 @@ _OPPOSING_SHARE = 0.5
 class Support:
     """Tables in the shape of the weights. A weight whose sign the measurements contradict has no support.
 
+    slope   the evidence test's own estimate, with the half-width of its 95% interval as `margin`
     found   in this cohort or, for a tissue's own part, as a difference from the other tissues
     agrees  found across tissues, and this one leans the same way
     rank    higher is more believable
     """
 
+    slope: pd.DataFrame
+    margin: pd.DataFrame
     p: pd.DataFrame
     q: pd.DataFrame
     found: pd.DataFrame
@@ -35,13 +38,13 @@ class Support:
     @classmethod
     def of(cls, spec: FitSpec, effect: EffectName, weights: pd.DataFrame) -> "Support":
         tables = _differing(spec) if effect == "own" else _tested(spec, effect)
-        slope, p, q, p_across = (table.reindex_like(weights).astype(float) for table in tables)
+        slope, margin, p, q, p_across = (table.reindex_like(weights).astype(float) for table in tables)
         same_way = slope * weights > 0
         found = same_way & (q < FOUND_BELOW)
         agrees = same_way & p_across.notna() & ~found
         surprise = -np.log10(np.fmin(p, p_across).clip(lower=1e-300)).fillna(0)
         # No surprise reaches 1,000, so every supported cell ranks above every other.
-        return cls(p, q, found, agrees, surprise * same_way + 1000 * (found | agrees))
+        return cls(slope, margin, p, q, found, agrees, surprise * same_way + 1000 * (found | agrees))
 
     def leading_rows(self, spec: FitSpec, count: int) -> pd.Index:
         """Of targets with the same drugs, only the first."""
@@ -85,7 +88,7 @@ def _correlations(spec: FitSpec, features: pd.Index) -> pd.DataFrame:
 
 
 def _tested(spec: FitSpec, effect: str) -> list[pd.DataFrame]:
-    """Slopes, p, q, and the p across tissues of the cells that agree with a find there."""
+    """Slopes, margins, p, q, and the p across tissues of the cells that agree with a find there."""
     here, wider = evidence_for(spec, effect), everywhere(spec)
     across = evidence_for(wider, effect).p if wider else here.p
     return [
@@ -99,4 +102,5 @@ def _tested(spec: FitSpec, effect: str) -> list[pd.DataFrame]:
 def _differing(spec: FitSpec) -> list[pd.DataFrame]:
     table = differences(spec, "direct")
     own = table[table["tissue"] == spec.tissue].set_index(["target", "feature"])
-    return [*(own[column].unstack() for column in ("difference", "p", "q")), pd.DataFrame()]
+    own["margin"] = own["high"] - own["difference"]
+    return [*(own[column].unstack() for column in ("difference", "margin", "p", "q")), pd.DataFrame()]

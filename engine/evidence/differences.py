@@ -10,10 +10,10 @@ import pandas as pd
 from scipy.special import ndtri, stdtr
 
 from macau_explorer.engine.data.dataset import PAN_CANCER, Dataset
-from macau_explorer.engine.evidence.cells import adjusted, cohort_of, estimate
+from macau_explorer.engine.evidence.cells import adjusted, cohort_of, estimate, evidence_for
 from macau_explorer.engine.evidence.regression import Regression, Scores
 from macau_explorer.engine.evidence.strata import Strata
-from macau_explorer.engine.evidence.study import Study, study
+from macau_explorer.engine.evidence.study import Study
 from macau_explorer.engine.fitting.spec import FitSpec
 
 Z_95 = ndtri(0.975)
@@ -23,7 +23,8 @@ def differences(spec: FitSpec, effect: str = "total") -> pd.DataFrame:
     """A row for each tissue, target and feature that can be tested. The spec's own tissue does not count.
 
     `slope` is the tissue's, with its `error`, and `others` that of the rest. `difference` has the interval `low`
-    to `high`, `p`, and a `q` that allows for searching every tissue and pair.
+    to `high`, `p`, and a `q` that allows for searching every tissue and pair. It favours the pairs that are
+    found across tissues, as an effect is far likelier to vary than to cancel out.
     """
     return _differences(
         spec.data(), cohort_of(spec.fit_spec(tissue=PAN_CANCER, merge=())), effect == "direct"
@@ -55,11 +56,12 @@ def slopes_by_tissue(whole: Study, scores: Scores) -> tuple[list[str], np.ndarra
 
 @functools.lru_cache(maxsize=6)
 def _differences(_dataset: Dataset, cohort: FitSpec, direct: bool) -> pd.DataFrame:
-    return differences_in(study(cohort, direct=direct))
+    evidence = evidence_for(cohort, "direct" if direct else "total")
+    return differences_in(evidence.study, evidence.found)
 
 
-def differences_in(whole: Study) -> pd.DataFrame:
-    """As `differences`, for the targets and features of one study."""
+def differences_in(whole: Study, favoured: np.ndarray | None = None) -> pd.DataFrame:
+    """As `differences`, for one study. Its `favoured` targets x features share half of the false discoveries."""
     tissues, slopes, errors, freedom = slopes_by_tissue(whole, whole.scores(whole.hits))
     precision = np.nan_to_num(1 / np.maximum(errors, 1e-9) ** 2)
     weighted = precision * np.nan_to_num(slopes)
@@ -70,7 +72,7 @@ def differences_in(whole: Study) -> pd.DataFrame:
     p = 2 * stdtr(np.maximum(freedom, 1), -abs(difference / error))
     columns = {
         "slope": slopes, "error": errors, "others": others, "difference": difference,
-        "low": difference - Z_95 * error, "high": difference + Z_95 * error, "p": p, "q": adjusted(p),
+        "low": difference - Z_95 * error, "high": difference + Z_95 * error, "p": p, "q": adjusted(_weighted(p, favoured)),
     }  # fmt: skip
     targets = [target for group in whole.targets for target in group]
     rows = np.repeat(np.arange(len(whole.targets)), list(map(len, whole.targets)))
@@ -79,3 +81,12 @@ def differences_in(whole: Study) -> pd.DataFrame:
     )
     table = pd.DataFrame({name: values[:, rows].ravel() for name, values in columns.items()}, cells)
     return table.dropna(subset="p").reset_index()
+
+
+def _weighted(p: np.ndarray, favoured: np.ndarray | None) -> np.ndarray:
+    """For Genovese's weighted correction. Being found across tissues says nothing about a difference under the null."""
+    tested = np.isfinite(p)
+    share = 0 if favoured is None else (tested & favoured).sum() / max(tested.sum(), 1)
+    if favoured is None or not 0 < share < 0.5:
+        return p
+    return np.asarray(np.minimum(2 * p * np.where(favoured, share, 1 - share), 1))

@@ -73,7 +73,7 @@ def with_shared_options(function: _Function) -> _Function:
     """Add to a function's documentation the options that it shares with others, so each is described once."""
     documentation = f"{(function.__doc__ or '').rstrip()}\n"
     for name, text in _SHARED_OPTIONS.items():
-        has_its_own = re.search(rf"\b{name}\b[\w, ]*:", documentation)
+        has_its_own = re.search(rf"^ *(\w+, )*{name}(, \w+)*:", documentation, re.MULTILINE)
         if name in function.__annotations__ and not has_its_own:
             documentation += f"    {name}: {text}\n"
     function.__doc__ = documentation

@@ -63,7 +63,5 @@ def test_the_heatmap_is_read_by_keyboard_alone(demo_tab):
         page.keyboard.type(name)
         expect(page.get_by_role("option", name=name)).to_be_visible()
         demo_tab.changing(lambda: page.keyboard.press("Enter"))
-    expect(page.locator(".lead")).to_contain_text(
-        "JAK-STAT activity are more sensitive to drugs against JAK2"
-    )
+    expect(page.locator(".lead")).to_contain_text("JAK-STAT activity are more sensitive to JAK2 drugs")
     assert demo_tab.options["effect"] == "total"

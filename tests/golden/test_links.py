@@ -73,6 +73,9 @@ def test_a_link_shows_what_it_did(address, shared_home, monkeypatch):
         spelt_out["targets"] = [*recorded["options"]["targets"], recorded["options"]["target"]]
     assert {name: found["options"][name] for name in recorded["options"]} == recorded["options"] | spelt_out
     for key, panel in recorded["panels"].items():
+        # The intervals of own parts were wrong, and the evidence test's have taken their place.
+        if recorded["options"].get("effect") == "own":
+            panel = {name: size for name, size in panel.items() if not name.startswith("95%")}
         assert {name: found["panels"][key][name] for name in panel} == pytest.approx(panel, abs=0.002), key
 
 

@@ -69,7 +69,7 @@ def test_a_screen_without_effects_says_that_it_has_no_findings():
     name = stored(simulate(shared=0, own=0, tissues={"skin": 30}).dataset, "blank")
     assert "No findings" in said(f"findings?dataset={name}&kind=pathways")
     assert "are not shown to be" in said(f"evidence?dataset={name}")
-    assert "★" not in "".join(cells_of(f"heatmap?dataset={name}&rows=evidence")["text"])
+    assert "bear out 0 of" in said(f"heatmap?dataset={name}&rows=evidence")
 
 
 @pytest.mark.parametrize(

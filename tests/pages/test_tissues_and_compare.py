@@ -77,7 +77,9 @@ def test_a_released_comparison_opens_with_the_numbers_of_findings():
 
 def test_a_screen_is_not_taken_for_its_own_replication(demo):
     part = stored(
-        demo.dataset, response=demo.dataset.response.mask(lambda table: table > table.stack().quantile(0.99))
+        demo.dataset,
+        "part",
+        response=demo.dataset.response.mask(lambda table: table > table.stack().quantile(0.99)),
     )
     for other, warned in ((part, True), ("demo2", False)):
         address = f"compare?dataset=demo&other_dataset={other}&chains=16&sweeps=50"
