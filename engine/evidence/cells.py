@@ -13,7 +13,7 @@ from macau_explorer.engine.evidence.study import Study, study
 from macau_explorer.engine.fitting.spec import FitSpec
 
 # Raise it when the same data would give other numbers. Stored results that use the test cover it in their ids.
-VERSION = 1
+VERSION = 2
 FOUND_BELOW = 0.1
 
 
@@ -40,7 +40,8 @@ class Evidence:
             nothing = np.full((len(tested.targets), tested.features.shape[1]), np.nan)
             return cls(tested, nothing, nothing, np.full(nothing.shape, -1), nothing, nothing)
         plain, slopes, errors = estimate(tested.regression, tested.scores(tested.hits))
-        return cls(tested, plain, *attribute(tested, plain), slopes, errors)
+        weakest_find = abs(plain[adjusted(p_value(plain)) < FOUND_BELOW]).min(initial=np.inf)
+        return cls(tested, plain, *attribute(tested, plain, weakest_find), slopes, errors)
 
     @functools.cached_property
     def q_values(self) -> np.ndarray:

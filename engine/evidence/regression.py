@@ -17,6 +17,7 @@ from macau_explorer.engine.evidence.saddlepoint import tail_z
 from macau_explorer.engine.evidence.strata import Strata
 
 FEWEST_FREE_LINES = 5
+MOST_HELD_FIXED = 50
 # Nearer to zero than this, the normal curve is close enough.
 _SADDLEPOINT_BEYOND = 2
 _VALUES_AT_ONCE = 1_000_000
@@ -103,13 +104,11 @@ class Regression:
         z = totals / np.sqrt(variances)
         far = np.nonzero(abs(z) > _SADDLEPOINT_BEYOND)
         features = far[1] if columns is None else columns[far[0]]
-        # Carriers that are drawn independently vary a little less than those that are shuffled.
-        sizes = self.strata.sizes[self.strata.codes]
-        by_score = np.ascontiguousarray(residuals.T * np.sqrt(sizes / np.maximum(sizes - 1, 1)), np.float32)
-        step = _VALUES_AT_ONCE // len(sizes) + 1
+        by_score = np.where(scores.weights > 0, residuals, np.nan).T.astype(np.float32, order="C")
+        step = _VALUES_AT_ONCE // len(residuals) + 1
         for part in (slice(start, start + step) for start in range(0, len(features), step)):
             cells = tuple(side[part] for side in far)
-            z[cells] = tail_z(totals[cells], by_score[cells[0]], self._frequencies[features[part]])
+            z[cells] = tail_z(by_score[cells[0]], self._genotypes[features[part]], self.strata)
         return np.asarray(z)
 
     def _shuffling_moments(
@@ -131,10 +130,9 @@ class Regression:
         return np.asarray(self.strata.sums(self.x**2) / np.maximum(self.strata.sizes - 1, 1)[:, None])
 
     @cached_property
-    def _frequencies(self) -> np.ndarray:
-        """Features x lines: the share of carriers in each line's stratum."""
-        carriers, known = self.strata.sums(self.features == 1), self.strata.sums(np.isfinite(self.features))
-        return np.ascontiguousarray((carriers / np.maximum(known, 1))[self.strata.codes].T, np.float32)
+    def _genotypes(self) -> np.ndarray:
+        """Features x lines."""
+        return np.ascontiguousarray(self.features.T, np.float32)
 
     def _least_squares(
         self, centred: np.ndarray, weights: np.ndarray

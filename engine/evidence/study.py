@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from macau_explorer.engine.data.dataset import PATHWAYS, Dataset
-from macau_explorer.engine.evidence.regression import Regression, Scores
+from macau_explorer.engine.evidence.regression import MOST_HELD_FIXED, Regression, Scores
 from macau_explorer.engine.evidence.sensitivity import sensitivity
 from macau_explorer.engine.evidence.strata import Strata
 from macau_explorer.engine.fitting.cohort import informative, select_lines
@@ -18,7 +18,6 @@ from macau_explorer.engine.fitting.spec import FitSpec
 # A kind of features that only this test has. It compares the subtypes of a tissue.
 SUBTYPES = "subtypes"
 FEWEST_COMPOUNDS = 2
-MOST_HELD_FIXED = 50
 # Drugs of one target correlate about this much, which bounds what more of them add to a score's precision.
 _DRUGS_CORRELATE = 0.3
 
