@@ -53,10 +53,10 @@ class Evidence:
 
     @functools.cached_property
     def shadowed(self) -> np.ndarray:
-        """The cells that are as strong by themselves as a find, and owe that to the drugs of one."""
-        weakest = abs(self.z[self.found]).min(initial=np.inf)
+        """The cells that would be found by themselves, and owe that to the drugs of one."""
+        passing = FOUND_BELOW * (self.found.sum() + 1) / max(np.isfinite(self.z).sum(), 1)
         claimant_found = np.take_along_axis(self.found, self.claimant.clip(0), axis=0) & (self.claimant >= 0)
-        return np.asarray(~self.found & (abs(self.plain) >= weakest) & claimant_found)
+        return np.asarray(~self.found & (p_value(self.plain) < passing) & claimant_found)
 
     @functools.cached_property
     def groups(self) -> pd.Series:

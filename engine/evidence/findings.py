@@ -31,6 +31,12 @@ _BORROWED = [
     "support", "related", "shadowed", "screens", "screens_for", "screens_against", "compounds", "key_compound",
     "z_without_it", "mutations", "beyond_genotype",
 ]  # fmt: skip
+# Those that a column with no rows would not have by itself.
+_TYPES = {
+    **dict.fromkeys(["feature", "key_compound", "grade", "tissue", "kind"], "str"),
+    **dict.fromkeys(["targets", "related", "shadowed", "mutations", "shown_in"], "object"),
+    **dict.fromkeys(["screens", "screens_for", "screens_against", "compounds", "rank"], "int64"),
+}
 _SECONDS_PER_RESPONSE = 1.5e-5
 
 
@@ -54,8 +60,10 @@ class FindingsTask(SpecTask):
         return [functools.partial(_batch, cohort) for cohort in self._cohorts()]
 
     def combine(self, batches: Sequence[Arrays]) -> Arrays:
-        tables = [table for table in map(_unpacked, batches) if len(table)]
-        return _packed(_ranked(pd.concat(tables, ignore_index=True)) if tables else pd.DataFrame())
+        tables = list(map(_unpacked, batches))
+        # Empty tables would blur the columns' types, but one of them gives an empty result its columns.
+        table = pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)
+        return _packed(_ranked(table).astype(_TYPES))
 
     def _cohorts(self) -> list[FitSpec]:
         dataset = self.spec.data()
@@ -114,6 +122,7 @@ def _own_findings(_dataset: Dataset, spec: FitSpec) -> pd.DataFrame:
         mutations=[mutations for mutations, _ in verdicts],
         beyond_genotype=np.array([holds for _, holds in verdicts], bool),
         is_echo=False,
+        echo_of=-1,
     )
 
 
@@ -153,7 +162,7 @@ def _described(spec: FitSpec, positions: Sequence[tuple[int, int]]) -> pd.DataFr
 def _with_echoes(spec: FitSpec, own: pd.DataFrame, across: pd.DataFrame) -> pd.DataFrame:
     """A tissue's own findings, and those across tissues that it agrees with. `echo_of` is their number there."""
     here, agrees = evidence_for(spec), agreeing(spec)
-    own, positions, sources = own.assign(echo_of=-1), [], []
+    own, positions, sources = own.copy(), [], []
     by_cell = {
         (target, feature, finding.z > 0): finding.Index
         for finding in own.itertuples()

@@ -93,12 +93,14 @@ def _saddlepoint(
     tilt, variance, largest = np.zeros(count), np.zeros(count), np.full(count, 1e-9)
     odds, count_variances = logit(groups.carriers / groups.sizes), np.zeros(len(unsettled))
     np.maximum.at(largest, groups.cells, np.maximum.reduceat(abs(groups.residuals), groups.starts))
+    means = np.zeros(len(unsettled))
     for _ in range(_MOST_STEPS):
         cells, values = groups.cells, groups.residuals
         chances = expit(groups.spread(odds[unsettled]) + groups.spread(tilt[cells]) * values)
         weights = chances * (1 - chances)
         count_variances[unsettled] = weight = np.maximum(groups.sums(weights), 1e-6)
-        means = groups.sums(weights * values) / weight
+        # Where the tilt has parted carriers from the rest, the weights are rounding, and the last mean stands.
+        means = np.where(weight > 1e-4, groups.sums(weights * values) / weight, means)
         scatter = groups.sums(weights * (values - groups.spread(means)) ** 2)
         variance[cells] = np.bincount(cells, scatter, count)[cells]
         missing = groups.carriers - groups.sums(chances)
@@ -112,5 +114,5 @@ def _saddlepoint(
         tilt[cells] += step
         odds[unsettled] += np.clip(missing / weight, -_LONGEST_STEP, _LONGEST_STEP) * moving - means * step
         if not moving.all():
-            groups, unsettled = groups.only(moving), unsettled[moving]
+            groups, unsettled, means = groups.only(moving), unsettled[moving], means[moving]
     return tilt, odds, variance, count_variances

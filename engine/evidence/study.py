@@ -98,7 +98,7 @@ def _testable_targets(
 ) -> tuple[list[tuple[str, ...]], np.ndarray]:
     """Targets with the same measured drugs are one, and need two compounds."""
     table = hits(dataset, kind).loc[dataset.response.index, sorted(dataset.supported_features(kind))]
-    by_target = np.ascontiguousarray(table.to_numpy().T) & measured
+    by_target = np.ascontiguousarray(table.to_numpy(bool).T) & measured
     compounds = pd.factorize(dataset.drugs.compound[table.index])[0]
     groups: dict[bytes, list[int]] = {}
     for position, drugs in enumerate(by_target):
