@@ -93,6 +93,7 @@ def _tested(spec: FitSpec, effect: str) -> list[pd.DataFrame]:
     across = evidence_for(wider, effect).p if wider else here.p
     return [
         here.effect,
+        here.table(Z_95 * here.errors),
         here.p,
         here.q,
         across.reindex_like(here.p).where(here.table(agreeing(spec, effect))),

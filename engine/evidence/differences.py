@@ -72,7 +72,8 @@ def differences_in(whole: Study, favoured: np.ndarray | None = None) -> pd.DataF
     p = 2 * stdtr(np.maximum(freedom, 1), -abs(difference / error))
     columns = {
         "slope": slopes, "error": errors, "others": others, "difference": difference,
-        "low": difference - Z_95 * error, "high": difference + Z_95 * error, "p": p, "q": adjusted(_weighted(p, favoured)),
+        "low": difference - Z_95 * error, "high": difference + Z_95 * error, "p": p,
+        "q": adjusted(_weighted(p, favoured)),
     }  # fmt: skip
     targets = [target for group in whole.targets for target in group]
     rows = np.repeat(np.arange(len(whole.targets)), list(map(len, whole.targets)))
