@@ -1,16 +1,17 @@
 """What the evidence test says, in words."""
 
-import re
 from collections.abc import Sequence
 
 from dash import html
 from dash.development.base_component import Component
 
-from macau_explorer.engine.data.dataset import MUTATIONS, PATHWAYS
+from macau_explorer.engine.data.alterations import alteration
+from macau_explorer.engine.data.dataset import MUTATIONS, PATHWAYS, Dataset
 from macau_explorer.engine.evidence.cells import FOUND_BELOW
 from macau_explorer.engine.evidence.grades import STRONG_BELOW, Grade
+from macau_explorer.engine.evidence.sensitivity import FEWEST_DRUGS, small_screens
 from macau_explorer.engine.evidence.study import SUBTYPES
-from macau_explorer.engine.text import some
+from macau_explorer.engine.text import sentences, some
 
 MEANINGS = {
     Grade.STRONG: f"q < {STRONG_BELOW}. It holds without its best compound, and in two screens if two can test it.",
@@ -21,13 +22,26 @@ MEANINGS = {
     Grade.SUBTYPE: "It shows between subtypes, and not within them.",
     Grade.NONE: "Among so many pairs, this could be chance. That does not rule an effect out.",
 }
-TONES = {Grade.STRONG: "good", Grade.MODERATE: "info", Grade.ACROSS: "info", Grade.ONE_COMPOUND: "caution"}
-METHODS = (
+TONES = {Grade.STRONG: "good", Grade.MODERATE: "info", Grade.ONE_COMPOUND: "caution"}
+_METHODS = (
     "Evidence was tested on the measurements. Each drug's responses were centred within subtype, scaled, and "
     "freed of the lines' general sensitivity. Their mean over a target's drugs was regressed on each feature within "
     "subtypes. Targets were tested again without the drugs of stronger ones, and q-values are Benjamini and "
-    "Hochberg's over the cohort's pairs."
+    "Hochberg's over the cohort's pairs, weighted towards alterations of a target's own gene."
 )
+
+
+def methods(dataset: Dataset) -> str:
+    return sentences(_METHODS, small_screen_caveat(dataset))
+
+
+def small_screen_caveat(dataset: Dataset) -> str:
+    if not (small := small_screens(dataset)):
+        return ""
+    return (
+        f"With fewer than {FEWEST_DRUGS} drugs, general sensitivity could not be removed from {some(small)}, so an "
+        "effect there may not be specific to its target."
+    )
 
 
 def badge(grade: str) -> Component:
@@ -38,9 +52,12 @@ def feature_label(kind: str, feature: str) -> str:
     """As people say it: `TP53_mut` is "mutant TP53"."""
     if kind == SUBTYPES:
         return feature.replace("_", " ")
-    if kind == MUTATIONS and (segment := re.fullmatch(r"(gain|loss):(\S+)(?: \((.+)\))?", feature)):
-        return f"{segment[1]} of {some((segment[3] or segment[2]).split(','), 4)}"
-    return re.sub(r"(.+)_mut$", r"mutant \1", feature) if kind == MUTATIONS else feature
+    change, name, genes = alteration(feature)
+    if kind != MUTATIONS or not change:
+        return feature
+    return (
+        f"mutant {name}" if change == "mutation" else f"{change} of {some(genes or [f'segment {name}'], 4)}"
+    )
 
 
 def lines_with(kind: str, feature: str) -> str:

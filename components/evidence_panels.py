@@ -11,6 +11,7 @@ from macau_explorer.components.figures.scatter import Plot, scatter
 from macau_explorer.components.page import Panel, RowLink
 from macau_explorer.engine.data.dataset import MUTATIONS, tissue_label
 from macau_explorer.engine.evidence.pairs import Pair
+from macau_explorer.engine.evidence.study import SUBTYPES
 from macau_explorer.engine.text import counted, sentences
 
 _JITTER = 0.18
@@ -26,7 +27,7 @@ def lines_panel(pair: Pair, to_line: RowLink | None) -> Panel:
     counts = counted(len(lines), "line")
     if pair.is_binary:
         points["x"] += np.random.default_rng(0).uniform(-_JITTER, _JITTER, len(points))
-        counts += f", {int(lines['x'].sum()):,} of them on the right"
+        counts += f", {int(lines['x'].sum()):,} of them with it"
     elif mutation := next(iter(pair.genotype[0]), None):
         carries = dataset.line_features[MUTATIONS][mutation].reindex(lines.index) == 1
         points["group"] = np.where(
@@ -42,7 +43,10 @@ def lines_panel(pair: Pair, to_line: RowLink | None) -> Panel:
         key="lines",
         title="One dot for each line",
         note=sentences(
-            "Higher is more sensitive than the line's general sensitivity leads one to expect.",
+            "Higher is more sensitive than the line's subtype and general sensitivity lead one to expect."
+            if kind != SUBTYPES
+            else "Higher is more sensitive than the line's general sensitivity leads one to expect.",
+            claims.small_screen_caveat(dataset),
             "The other features are not held fixed in this plot."
             if pair.evidence.study.regression.direct
             else "",

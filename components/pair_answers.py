@@ -1,5 +1,6 @@
 """The questions that a sceptic asks of a target and a feature, each with its answer."""
 
+import numpy as np
 from dash import html
 from dash.development.base_component import Component
 
@@ -12,6 +13,8 @@ from macau_explorer.engine.evidence.grades import Grade
 from macau_explorer.engine.evidence.pairs import Pair
 from macau_explorer.engine.evidence.study import SUBTYPES
 from macau_explorer.engine.text import counted, sentences, some
+
+_ONE_PAIR = ", though that does not allow for searching all pairs, as Across tissues does."
 
 
 def answers(pair: Pair) -> Component:
@@ -30,7 +33,7 @@ def answers(pair: Pair) -> Component:
             for question, answer in checks.items()
             if answer
         }
-    asked["Which target?"] = _target(checked)
+    asked["Which target?"] = _target(pair, checked)
     return html.Dl(
         [html.Div([html.Dt(question), html.Dd(answer)]) for question, answer in asked.items() if answer],
         className="answers",
@@ -40,13 +43,19 @@ def answers(pair: Pair) -> Component:
 def _across(pair: Pair) -> str:
     if len(tissues := pair.by_tissue) < 2:
         return ""
-    differing = [tissue_label(tissue) for tissue in tissues.index[tissues["q"] < FOUND_BELOW]]
+    differing = tissues[tissues["q"] < FOUND_BELOW]
     if pair.spec.tissue == PAN_CANCER:
-        alike = int((tissues["value"] * pair.summary["effect"] > 0).sum())
+        way, effect = np.sign(pair.summary["effect"]), abs(pair.summary["effect"])
+        is_stronger = differing["value"] * way > effect
+        parts = [
+            f"{word} in {some(map(tissue_label, differing.index[chosen]))}"
+            for word, chosen in (("stronger", is_stronger), ("weaker", ~is_stronger))
+            if chosen.any()
+        ]
         return sentences(
-            f"{alike} of {len(tissues)} lean this way.",
-            f"Apart from the rest, if only this pair is asked about: {some(differing)}."
-            if differing
+            f"{(tissues['value'] * way > 0).sum()} of {len(tissues)} lean this way.",
+            f"It looks {' and '.join(parts)}{_ONE_PAIR}"
+            if parts
             else "None is shown to differ from the rest.",
         )
     if not pair.across_tissues:
@@ -55,12 +64,12 @@ def _across(pair: Pair) -> str:
     verdict = "Found" if pair.across_tissues.is_found else "Not found"
     if pair.across_tissues.is_found and wider["effect"] * pair.summary["effect"] < 0:
         verdict = "Found, the other way"
-    differs = "differs" if pair.spec.cohort_label() in differing else "is not shown to differ"
+    comparison = "This tissue is not shown to differ from the rest."
+    if pair.spec.tissue in differing.index:
+        comparison = f"This tissue looks different from the rest{_ONE_PAIR}"
     return sentences(
         f"{verdict}: {signed(wider['effect'])} ({interval(wider['low'], wider['high'])}), q {probability(wider['q'])}.",
-        f"This tissue {differs} from the rest."
-        if pair.spec.cohort_label() == tissue_label(pair.spec.tissue)
-        else "",
+        "" if pair.spec.merge or pair.spec.mutation else comparison,
     )
 
 
@@ -107,13 +116,14 @@ def _genotype(pair: Pair) -> str:
     )
 
 
-def _target(pair: Pair) -> str:
+def _target(pair: Pair, checked: Pair) -> str:
+    shadowed, is_claimed = checked.shadowed, pair.summary["grade"] == Grade.SHADOWED or pair.is_weakened
     others = [target for target in pair.targets if target != pair.target]
     return sentences(
         f"{some(others)} has exactly the same drugs." if len(others) == 1 else "",
         f"{some(others)} have exactly the same drugs." if len(others) > 1 else "",
-        f"Through shared drugs, it cannot be told from {some(pair.shadowed)}." if pair.shadowed else "",
-        f"It cannot be told from {some(pair.claimant)}, which shows it more strongly."
-        if pair.summary["grade"] == Grade.SHADOWED
+        f"Through shared drugs, it cannot be told from {some(shadowed)}." if shadowed else "",
+        f"{some(pair.claimant)} shows it more strongly. The q is of what is left without the drugs that they share."
+        if is_claimed
         else "",
     )

@@ -54,12 +54,12 @@ def weight_card(
     spec, effect, at = view.shared(), fit.effect(effect_name), (target, pathway)
     weight, margin = effect.weight.at[at], Z_95 * effect.sd.at[at]
     digits = decimals(abs(weight) + margin)
-    figures = {"Weight": signed(weight, digits)}
+    figures = {"Fitted weight": signed(weight, digits)}
     if effect_name != "own":
-        figures["95% interval"] = interval(weight - margin, weight + margin, digits)
+        figures["Its 95% interval"] = interval(weight - margin, weight + margin, digits)
     elif pd.notna(support.slope.at[at]):
         figures["Measured difference [SD]"] = f"{signed(support.slope.at[at])} ± {support.margin.at[at]:.2f}"
-    figures["q"] = "not tested" if pd.isna(support.q.at[at]) else probability(support.q.at[at])
+    figures["Evidence q"] = "not tested" if pd.isna(support.q.at[at]) else probability(support.q.at[at])
     if test:
         figures["Permutation p"] = probability(test.p(effect_name).at[at])
         figures["Permutation q"] = probability(test.q(effect_name).at[at])
@@ -79,6 +79,8 @@ def weight_card(
         html.A(label, href=link("scatter", spec, drug=drug, pathway=pathway), className="chip")
         for drug, label in chips[~chips.str.casefold().duplicated()].head(_DRUGS_LISTED).items()
     ]
+    compounds = spec.data().drugs.compound[labels.index].nunique()
+    repeats = f" ({counted(compounds, 'compound')})" if compounds < len(labels) else ""
     pickers = [
         controls.select(
             view,
@@ -104,7 +106,7 @@ def weight_card(
         note(claims.badge(pair.summary["grade"])) if pair and pair.summary["effect"] * weight > 0 else None,
         facts(figures),
         *(notice(caveat, tone="caution") for caveat in cautions),
-        note(f"Estimated from {counted(len(labels), 'drug')}:") if drugs else None,
+        note(f"Estimated from {counted(len(labels), 'drug')}{repeats}:") if drugs else None,
         html.Div(drugs, className="chips"),
         actions(
             button_link("Evidence", evidence, primary=True) if pd.notna(support.q.at[at]) else None,

@@ -20,7 +20,8 @@ from macau_explorer.components.tissue_differences import evidence_link
 from macau_explorer.components.views import About, FitView, Source
 from macau_explorer.engine import library
 from macau_explorer.engine.data import simulation
-from macau_explorer.engine.data.dataset import PAN_CANCER
+from macau_explorer.engine.data.dataset import PAN_CANCER, Dataset
+from macau_explorer.engine.evidence.cells import FOUND_BELOW
 from macau_explorer.engine.fitting.cohort import select_lines
 from macau_explorer.engine.fitting.fit import Fit, read_fits
 from macau_explorer.engine.fitting.spec import FitSpec
@@ -51,6 +52,8 @@ class CompareView(FitView):
             for item in library.datasets()
             if item.name != self.dataset and item.simulated == simulated
         ]
+        if self.data().is_pool and not self.other_dataset:
+            alike = [name for name in alike if not share_a_screen(self.data(), library.DATASETS.load(name))]
         return self.changed(other_dataset=self.other_dataset or next(iter(alike), ""), merge=())
 
     def sources(self) -> list[Source]:
@@ -77,6 +80,9 @@ def _controls(view: CompareView) -> list[Component | None]:
 
 
 def _content(view: CompareView) -> list[Block]:
+    if not view.other_dataset and (parts := _between_parts(view, view.data())):
+        buttons = (button_link(label, href) for label, href in parts.items())
+        return [message("Choose two screens", f"{view.data().title} is a pool of these.", *buttons)]
     if not view.other_dataset:
         demo = button_link("See it on simulated studies", link("compare", dataset=simulation.DEMO))
         return [
@@ -123,17 +129,25 @@ def _overlap_notice(view: CompareView) -> Component | None:
     text: list[Any] = [
         f"{ours.title} and {theirs.title} hold some of the same measurements, so their agreement is no replication. "
     ]
-    pool = ours if ours.is_pool else theirs
+    for label, href in list(_between_parts(view, ours if ours.is_pool else theirs).items())[:1]:
+        text += [html.A(label, href=href), " instead."]
+    return notice(*text, tone="caution")
+
+
+def _between_parts(view: CompareView, pool: Dataset) -> dict[str, str]:
+    """By label, the links that compare a pool's first few screens with each other."""
+    if not pool.is_pool:
+        return {}
     alike = (
         library.DATASETS.load(item.name) for item in library.datasets() if item.simulated == pool.simulated
     )
-    parts = list(
-        itertools.islice((part for part in alike if not part.is_pool and share_a_screen(part, pool)), 2)
-    )
-    if pool.is_pool and len(parts) == 2:
-        apart = link("compare", view, dataset=parts[0].name, other_dataset=parts[1].name)
-        text += [html.A(f"Compare {parts[0].title} with {parts[1].title}", href=apart), " instead."]
-    return notice(*text, tone="caution")
+    parts = itertools.islice((part for part in alike if not part.is_pool and share_a_screen(part, pool)), 3)
+    return {
+        f"Compare {first.title} with {second.title}": link(
+            "compare", view, dataset=first.name, other_dataset=second.name
+        )
+        for first, second in itertools.combinations(parts, 2)
+    }
 
 
 def _headers(fits: list[Fit]) -> dict[str, str]:
@@ -284,6 +298,7 @@ PAGE = Page(
     view=CompareView,
     controls=_controls,
     content=_content,
+    recommended={"effect": "total", "cutoff": str(FOUND_BELOW)},
     awaited=_every_fit,
     methods=lambda view: (
         f"{wording.fit_methods(view, effect=view.effect)} The same model was fitted to "

@@ -111,8 +111,7 @@ def _content(view: EvidenceView) -> list[Block]:
     chosen = _chosen(view, evidence_for(spec, view.effect))
     if not (pair := chosen and find_pair(spec, view.effect, *chosen)):
         return [_untested(view)]
-    dataset, shared = view.data(), view.shared()
-    plotted = {"pathway": pair.feature} if spec.line_features == view.line_features else {}
+    dataset, (shared, plotted) = view.data(), _elsewhere(view, pair)
 
     def to_line(point: Mapping[str, Any]) -> str:
         return link("scatter", shared, target=pair.target, line=point["line"], **plotted)
@@ -128,7 +127,7 @@ def _content(view: EvidenceView) -> list[Block]:
             tissues,
             list(map(tissue_label, tissues.index)),
             [link("evidence", here, tissue=tissue, merge=None) for tissue in tissues.index],
-            "Slopes with 95% intervals; above zero is sensitive. Click one to open its tissue.",
+            "Slopes with 95% intervals, on one scale. Right of zero is sensitive. Click one to open its tissue.",
         ),
         slopes_panel(
             pair,
@@ -165,6 +164,7 @@ def _summary(view: EvidenceView, pair: Pair) -> Component:
     figures = {
         f"Effect [{unit}]": signed(found["effect"]),
         "95% interval": interval(found["low"], found["high"]),
+        "p": probability(found["p"]),
         "q": probability(found["q"]),
     }
     return card(
@@ -193,21 +193,24 @@ def _summary(view: EvidenceView, pair: Pair) -> Component:
     )
 
 
+def _elsewhere(view: EvidenceView, pair: Pair) -> tuple[FitView, dict[str, str]]:
+    """The shared options and the feature, for other pages. Those have no subtypes, and keep to the view's own kind."""
+    kind = pair.spec.line_features
+    if kind == SUBTYPES:
+        return view.shared(), {}
+    # Other kinds are too many to fit in all tissues together.
+    shared = view.shared() if kind == view.line_features else view.shared(line_features=kind, model="tissue")
+    return shared, {"pathway": pair.feature}
+
+
 def _onward_links(view: EvidenceView, pair: Pair) -> list[Component]:
-    """Subtypes have no weights, and other kinds are too many to fit in all tissues together."""
-    kind, options = pair.spec.line_features, {"target": pair.target}
-    shared = view.shared()
-    if kind != SUBTYPES:
-        options["pathway"] = pair.feature
-        shared = (
-            view.shared(line_features=kind)
-            if kind == view.line_features
-            else view.shared(line_features=kind, model="tissue")
-        )
-    shown = heatmap.PAGE.recommended | {"effect": view.effect}
+    shared, feature = _elsewhere(view, pair)
+    shown = heatmap.PAGE.recommended | {"effect": view.effect, "target": pair.target} | feature
+    if not feature:
+        return [button_link(f"This target's {view.line_features}", link("heatmap", shared, **shown))]
     return [
-        button_link("Heatmap", link("heatmap", shared, **shown, **options), primary=True),
-        button_link("Scatterplots", link("scatter", shared, **options)),
+        button_link("Heatmap", link("heatmap", shared, **shown), primary=True),
+        button_link("Scatterplots", link("scatter", shared, target=pair.target, **feature)),
     ]
 
 
@@ -230,5 +233,5 @@ PAGE = Page(
     view=EvidenceView,
     controls=_controls,
     content=_content,
-    methods=lambda _: claims.METHODS,
+    methods=lambda view: claims.methods(view.data()),
 )

@@ -1,5 +1,6 @@
 """Findings, the start page: what the screens show, the most believable first."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Self
 
@@ -13,7 +14,8 @@ from macau_explorer.components.links import link
 from macau_explorer.components.page import Block, Page, Panel
 from macau_explorer.components.papers_card import papers_card
 from macau_explorer.components.views import About, FitView, recommended_options
-from macau_explorer.engine.data.dataset import MUTATIONS, PAN_CANCER, PATHWAYS, tissue_label
+from macau_explorer.engine.data.dataset import MUTATIONS, PAN_CANCER, PATHWAYS, Dataset, tissue_label
+from macau_explorer.engine.data.names import key
 from macau_explorer.engine.evidence.findings import read_findings
 from macau_explorer.engine.evidence.grades import Grade
 from macau_explorer.engine.evidence.study import FEWEST_COMPOUNDS, SUBTYPES
@@ -23,8 +25,8 @@ from macau_explorer.engine.text import counted, sentences, some
 _KINDS = {"any": "Any", PATHWAYS: "Pathways", MUTATIONS: "Mutations", SUBTYPES: "Subtypes"}
 _LISTED_GRADES = (Grade.STRONG, Grade.MODERATE, Grade.ACROSS, Grade.ONE_COMPOUND)
 _HEADERS = {
-    "kind": "Kind", "feature": "Feature", "effect": "Effect [SD of response]", "low": "95% low", "high": "95% high",
-    "p": "p",
+    "kind": "Kind", "feature": "Feature", "effect": "Effect [SD of response, per SD of a pathway]",
+    "low": "95% low", "high": "95% high", "p": "p",
 }  # fmt: skip
 
 
@@ -57,15 +59,27 @@ def _controls(view: FindingsView) -> list[Component | None]:
     kinds = {
         kind: label for kind, label in _KINDS.items() if kind != MUTATIONS or kind in dataset.line_features
     }
-    drugs = dataset.drug_labels.sort_values(key=lambda labels: labels.str.casefold()).to_dict()
     targets = sorted(dataset.supported_features(), key=str.casefold)
     return [
-        fit_controls.dataset_control(view, keeping=["kind", "model", "within"]),
+        fit_controls.dataset_control(view, keeping=["target", "kind", "model", "within"]),
         controls.select(view, "tissue", "Tissue", tissues, width=190),
         controls.select(view, "target", "Target", targets, placeholder="Any", resets=["drug"], width=150),
-        controls.select(view, "drug", "Drug", drugs, placeholder="Any", resets=["target"]),
+        controls.select(
+            view, "drug", "Drug", _compound_options(dataset), placeholder="Any", resets=["target"]
+        ),
         controls.choice(view, "kind", "Kind", kinds),
     ]
+
+
+@functools.lru_cache(maxsize=4)
+def _compound_options(dataset: Dataset) -> dict[str, str]:
+    """Each compound once, under its first drug's id. Its label has all its names, so that typing any finds it."""
+    options = {}
+    for _, drugs in dataset.drugs.groupby(dataset.drugs.compound, sort=False):
+        listed = filter(None, "; ".join([*drugs["name"], *drugs["synonyms"]]).split("; "))
+        first, *others = {key(name): name for name in listed}.values()
+        options[drugs.index[0]] = f"{first} ({', '.join(others)})" if others else first
+    return dict(sorted(options.items(), key=lambda option: option[1].casefold()))
 
 
 def _content(view: FindingsView) -> list[Block]:
@@ -79,10 +93,10 @@ def _content(view: FindingsView) -> list[Block]:
     choices.check_offered(
         view, "drug", dataset.drug_labels.index, lambda name: f"{dataset.title} has no drug “{name}”."
     )
-    found = read_findings(view.dataset)
-    found = _filtered(view, found) if len(found) else found
+    found = _filtered(view, read_findings(view.dataset))
+    caveat = sentences(dataset.caveat, claims.small_screen_caveat(dataset))
     return [
-        notice(dataset.caveat, tone="caution") if dataset.caveat else None,
+        notice(caveat, tone="caution") if caveat else None,
         _panel(view, found) if len(found) else _nothing(view),
         _grades(),
         papers_card(span=7),
@@ -90,8 +104,10 @@ def _content(view: FindingsView) -> list[Block]:
 
 
 def _chosen_targets(view: FindingsView) -> list[str]:
-    table = hits(view.data())
-    return table.columns[table.loc[view.drug]].tolist() if view.drug else list(filter(None, [view.target]))
+    if not view.drug:
+        return list(filter(None, [view.target]))
+    table, compounds = hits(view.data()), view.data().drugs.compound
+    return list(table.columns[table[compounds == compounds[view.drug]].any()])
 
 
 def _filtered(view: FindingsView, found: pd.DataFrame) -> pd.DataFrame:
@@ -126,27 +142,29 @@ def _panel(view: FindingsView, found: pd.DataFrame) -> Panel:
         pair = {"target": row.targets[0], "pathway": row.feature, "kind": kind}
         return link("evidence", shared, tissue=row.tissue, drug_features=None, **pair)
 
-    counts = found["grade"].value_counts()
+    agreeing = int((found["grade"] == Grade.ACROSS).sum())
     return Panel(
         key="findings",
         title=counted(len(found), "finding")
         + ("" if view.tissue == PAN_CANCER else f": {view.cohort_label()}"),
         note=sentences(
-            f"{counts.get(Grade.STRONG, 0):,} strong. Click one for its evidence.",
+            f"{len(found) - agreeing:,} found here, and {agreeing:,} found across tissues that this one leans towards."
+            if agreeing
+            else f"{(found['grade'] == Grade.STRONG).sum():,} strong.",
+            "Ranked by grade and strength, with most differences between subtypes last. Click one for its evidence.",
             f"These are about the drug's targets: {some(_chosen_targets(view))}." if view.drug else "",
             "Where one holds across tissues, its screens and compounds are those of all tissues; q is this tissue's."
-            if Grade.ACROSS in counts
+            if agreeing
             else "",
         ),
         table=table,
-        numbers=lambda: table.assign(
-            Finding=table["Finding"].str.replace("\n", " "),
+        numbers=lambda: table.replace(r"\n", " · ", regex=True).assign(
             Targets=found["targets"].str.join("; "),
             **{header: found[name] for name, header in _HEADERS.items()},
         ),
         probabilities=["q"],
         links={"Finding": to_evidence},
-        prose={"Finding": 70, "Tissues": 30, "More than genotype?": 22},
+        prose={"Finding": 70, "Tissues": 30, "More than genotype?": 24},
         tones={"Grade": {grade.capitalize(): tone for grade, tone in claims.TONES.items()}},
     )
 
@@ -156,19 +174,22 @@ def _few(names: Sequence[str], most: int = 3) -> str:
 
 
 def _sentence(row: Any) -> str:
-    return f"{claims.claim(row.kind, row.feature, row.targets, row.effect)}."
+    verb = "may be" if row.grade == Grade.ACROSS else "are"
+    return f"{claims.claim(row.kind, row.feature, row.targets, row.effect, verb=verb)}."
 
 
 def _asides(row: Any) -> str:
     related = [claims.feature_label(row.kind, feature) for feature in row.related]
     return sentences(
-        f"Also found with {_few(related)}." if related and row.kind != SUBTYPES else "",
-        f"Cannot be told from {_few(row.shadowed)}." if len(row.shadowed) else "",
+        f"Correlated {row.kind}: {_few(related)}." if related and row.kind != SUBTYPES else "",
+        f"The target could also be {_few(row.shadowed)}." if len(row.shadowed) else "",
         f"Rests on {row.key_compound}." if row.grade == Grade.ONE_COMPOUND else "",
     )
 
 
 def _tissues(view: FindingsView, row: Any) -> str:
+    if row.grade == Grade.ACROSS:
+        return f"Across tissues\n{tissue_label(row.tissue)} leans this way"
     if row.tissue != PAN_CANCER:
         return tissue_label(row.tissue) + ("\nand across tissues" if row.is_echo else "")
     clearest = _few(list(map(tissue_label, row.shown_in)), 2)
@@ -182,7 +203,7 @@ def _genotype(view: FindingsView, row: Any) -> str:
     if not len(row.mutations) and row.kind == SUBTYPES:
         return "Unknown"
     if not len(row.mutations):
-        return "No mutation found" if MUTATIONS in view.data().line_features else "No mutation data"
+        return "No mutation is linked" if MUTATIONS in view.data().line_features else "No mutation data"
     mutations = some(
         (claims.feature_label(MUTATIONS, name).removeprefix("mutant ") for name in row.mutations), 3
     )
@@ -234,5 +255,5 @@ PAGE = Page(
     view=FindingsView,
     controls=_controls,
     content=_content,
-    methods=lambda _: claims.METHODS,
+    methods=lambda view: claims.methods(view.data()),
 )

@@ -22,7 +22,7 @@ from macau_explorer.engine import library
 from macau_explorer.engine.biomarkers.selection import TOP_TARGETS, clustered, strongest, top_targets
 from macau_explorer.engine.biomarkers.support import Support, by_correlation
 from macau_explorer.engine.data import atlas, gdsc
-from macau_explorer.engine.data.dataset import PATHWAYS, TARGETS
+from macau_explorer.engine.data.dataset import PATHWAYS
 from macau_explorer.engine.fitting.cohort import select_lines
 from macau_explorer.engine.fitting.fit import Fit, read_fit
 from macau_explorer.engine.fitting.layers import EffectName
@@ -93,8 +93,7 @@ def _controls(view: HeatmapView) -> list[Component | None]:
 def _other_way(view: HeatmapView) -> Component:
     """From the recommended view to the papers', and from any other to the recommended one. The cell stays."""
     cell = {"target": view.target or None, "pathway": view.pathway or None}
-    if view.line_features != PATHWAYS or view.drug_features != TARGETS:
-        cell = {}
+    cell |= view.model_dump(include={"line_features", "drug_features"}, exclude_defaults=True)
     if view.rows == "evidence":
         is_atlas = view.dataset == atlas.NAME and library.DATASETS.is_built_in(atlas.NAME)
         papers = link("heatmap", dataset=gdsc.NAME if is_atlas else view.dataset, tissue=view.tissue, **cell)
@@ -102,6 +101,9 @@ def _other_way(view: HeatmapView) -> Component:
     options = recommended_options(None if view.dataset == gdsc.NAME else view.dataset) | {
         "tissue": view.tissue
     }
+    if view.line_features != PATHWAYS:
+        # Other kinds are too many to fit in all tissues together.
+        options["model"] = None
     return button_link("Recommended view", link("heatmap", **options, **_RECOMMENDED, **cell))
 
 
@@ -187,7 +189,7 @@ def _panel(
     figure = heatmap(
         shown,
         scale_title=f"{wording.EFFECTS[view.effect]} effect, {unit}",
-        caption=marked.legend + (" Pale: no evidence." if view.rows == "evidence" else ""),
+        caption=marked.legend + (" No number: no evidence." if view.rows == "evidence" else ""),
         marks=symbols,
         pale=symbols == "" if view.rows == "evidence" else None,
         selected=(shown.index.get_loc(cell[0]), shown.columns.get_loc(cell[1])),
@@ -233,7 +235,7 @@ PAGE = Page(
     controls=_controls,
     content=_content,
     methods=lambda view: (
-        f"{wording.fit_methods(view, effect=view.effect)} {claims.METHODS} {permutation_methods(view)}"
+        f"{wording.fit_methods(view, effect=view.effect)} {claims.methods(view.data())} {permutation_methods(view)}"
     ),
     recommended=_RECOMMENDED,
 )

@@ -15,7 +15,7 @@ from macau_explorer.engine.fitting.hits import hits
 
 _MOST_SHOWN = 30
 _VIEWS = {"heatmap": "Heatmap", "scatter": "Scatter", "tissues": "Across tissues"}
-_PAGES_OF = {"pathway": _VIEWS, "target": _VIEWS | {"synergy": "Synergy"}}
+_PAGES_OF = {"pathway": _VIEWS, "target": {"findings": "Findings"} | _VIEWS | {"synergy": "Synergy"}}
 
 
 class SearchView(FitView):
@@ -50,7 +50,7 @@ def _row(spec: FitView, entry: Entry, matched: str) -> Component:
     if entry.kind == "drug":
         name = dataset.drug_labels[entry.id]
         about = f"Targets: {', '.join(table.columns[table.loc[entry.id]][:8]) or 'none listed'}"
-        links = {"Scatter": link("scatter", spec, drug=entry.id)}
+        links = {page.title(): link(page, spec, drug=entry.id) for page in ("findings", "scatter")}
     elif entry.kind == "line":
         tissue = dataset.lines.tissue[entry.id]
         about, own = (

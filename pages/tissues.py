@@ -214,6 +214,7 @@ PAGE = Page(
     view=TissuesView,
     controls=_controls,
     content=_content,
+    recommended={"effect": "total"},
     awaited=_fits,
     methods=lambda view: (
         f"{wording.fit_methods(view, each_tissue=True, effect=view.effect)} Weights were z-scored "

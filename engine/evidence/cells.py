@@ -13,8 +13,10 @@ from macau_explorer.engine.evidence.study import Study, study
 from macau_explorer.engine.fitting.spec import FitSpec
 
 # Raise it when the same data would give other numbers. Stored results that use the test cover it in their ids.
-VERSION = 2
+VERSION = 3
 FOUND_BELOW = 0.1
+# Of the false discoveries that are allowed, this share goes to alterations of a target's own gene.
+_OWN_GENE_SHARE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +47,7 @@ class Evidence:
 
     @functools.cached_property
     def q_values(self) -> np.ndarray:
-        return adjusted(p_value(self.z))
+        return adjusted(favouring(p_value(self.z), self.study.alters_target, _OWN_GENE_SHARE))
 
     @functools.cached_property
     def found(self) -> np.ndarray:
@@ -112,6 +114,18 @@ def adjusted(p: np.ndarray) -> np.ndarray:
     if tested.any():
         q[tested] = false_discovery_control(p[tested])
     return q
+
+
+def favouring(p: np.ndarray, favoured: np.ndarray, share: float) -> np.ndarray:
+    """Weighted so that the favoured cells get this share of the false discoveries (Genovese et al., 2006).
+
+    They must be chosen without regard to their p.
+    """
+    tested = np.isfinite(p)
+    usual = (tested & favoured).sum() / max(tested.sum(), 1)
+    if not 0 < usual < share:
+        return p
+    return np.asarray(np.minimum(p * np.where(favoured, usual / share, (1 - usual) / (1 - share)), 1))
 
 
 @functools.lru_cache(maxsize=32)

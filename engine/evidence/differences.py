@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import ndtri, stdtr
 
 from macau_explorer.engine.data.dataset import PAN_CANCER, Dataset
-from macau_explorer.engine.evidence.cells import adjusted, cohort_of, estimate, evidence_for
+from macau_explorer.engine.evidence.cells import adjusted, cohort_of, estimate, evidence_for, favouring
 from macau_explorer.engine.evidence.regression import Regression, Scores
 from macau_explorer.engine.evidence.strata import Strata
 from macau_explorer.engine.evidence.study import Study
@@ -60,7 +60,7 @@ def _differences(_dataset: Dataset, cohort: FitSpec, direct: bool) -> pd.DataFra
     return differences_in(evidence.study, evidence.found)
 
 
-def differences_in(whole: Study, favoured: np.ndarray | None = None) -> pd.DataFrame:
+def differences_in(whole: Study, favoured: np.ndarray | bool = False) -> pd.DataFrame:
     """As `differences`, for one study. Its `favoured` targets x features share half of the false discoveries."""
     tissues, slopes, errors, freedom = slopes_by_tissue(whole, whole.scores(whole.hits))
     precision = np.nan_to_num(1 / np.maximum(errors, 1e-9) ** 2)
@@ -73,7 +73,7 @@ def differences_in(whole: Study, favoured: np.ndarray | None = None) -> pd.DataF
     columns = {
         "slope": slopes, "error": errors, "others": others, "difference": difference,
         "low": difference - Z_95 * error, "high": difference + Z_95 * error, "p": p,
-        "q": adjusted(_weighted(p, favoured)),
+        "q": adjusted(favouring(p, np.asarray(favoured), 0.5)),
     }  # fmt: skip
     targets = [target for group in whole.targets for target in group]
     rows = np.repeat(np.arange(len(whole.targets)), list(map(len, whole.targets)))
@@ -82,12 +82,3 @@ def differences_in(whole: Study, favoured: np.ndarray | None = None) -> pd.DataF
     )
     table = pd.DataFrame({name: values[:, rows].ravel() for name, values in columns.items()}, cells)
     return table.dropna(subset="p").reset_index()
-
-
-def _weighted(p: np.ndarray, favoured: np.ndarray | None) -> np.ndarray:
-    """For Genovese's weighted correction. Being found across tissues says nothing about a difference under the null."""
-    tested = np.isfinite(p)
-    share = 0 if favoured is None else (tested & favoured).sum() / max(tested.sum(), 1)
-    if favoured is None or not 0 < share < 0.5:
-        return p
-    return np.asarray(np.minimum(2 * p * np.where(favoured, share, 1 - share), 1))

@@ -37,6 +37,7 @@ _TYPES = {
     **dict.fromkeys(["targets", "related", "shadowed", "mutations", "shown_in"], "object"),
     **dict.fromkeys(["screens", "screens_for", "screens_against", "compounds", "rank"], "int64"),
 }
+_LEADING_SUBTYPE_FINDINGS = 3
 _SECONDS_PER_RESPONSE = 1.5e-5
 
 
@@ -67,7 +68,9 @@ class FindingsTask(SpecTask):
 
     def _cohorts(self) -> list[FitSpec]:
         dataset = self.spec.data()
-        tissues = [PAN_CANCER, *dataset.tissues] if len(dataset.tissues) > 1 else [PAN_CANCER]
+        # All lines are no cohort of their own if one tissue has them all.
+        is_one_tissue = dataset.tissues and dataset.lines.tissue[dataset.measured_lines].nunique() == 1
+        tissues = list(dataset.tissues) if is_one_tissue else [PAN_CANCER, *dataset.tissues]
         return [
             FitSpec(dataset=self.spec.dataset, tissue=tissue, line_features=kind)
             for tissue in tissues
@@ -192,7 +195,8 @@ def _with_echoes(spec: FitSpec, own: pd.DataFrame, across: pd.DataFrame) -> pd.D
 def _ranked(table: pd.DataFrame) -> pd.DataFrame:
     """By grade, and then by the z that the grade rests on.
 
-    Two subtypes differ in so much that their findings would crowd out the rest, so they come last in their grade.
+    Two subtypes differ in so much that their findings would crowd out the rest, so they come last in their grade,
+    and all but a tissue's first few come after the other kinds.
     What a tissue finds by itself and is also found across tissues moves up a grade.
     """
     shown_in: dict[tuple[str, int], list[str]] = {}
@@ -205,7 +209,9 @@ def _ranked(table: pd.DataFrame) -> pd.DataFrame:
         for tissue, kind, number in zip(table["tissue"], table["kind"], numbers, strict=True)
     ]
     found_twice = table["is_echo"] & (table["grade"] != Grade.ACROSS)
-    ranks = (table["grade"].map(_RANKS) - found_twice).clip(lower=0) + (table["kind"] == SUBTYPES) / 2
+    ranks = (table["grade"].map(_RANKS) - found_twice).clip(lower=0)
+    places = table.groupby(["tissue", "kind"])["support"].rank(ascending=False)
+    ranks += (table["kind"] == SUBTYPES) * np.where(places <= _LEADING_SUBTYPE_FINDINGS, 0.5, 2.5)
     ranked = table.assign(shown_in=tissues, rank=ranks)
     return ranked.sort_values(["rank", "support"], ascending=[True, False], kind="stable", ignore_index=True)
 

@@ -47,6 +47,11 @@ class Pair:
         return bool(self.evidence.found[self.cell])
 
     @property
+    def is_weakened(self) -> bool:
+        """Whether it lost a standard error or more when stronger targets claimed their drugs."""
+        return bool(abs(self.evidence.plain[self.cell]) - abs(self.evidence.z[self.cell]) >= 1)
+
+    @property
     def is_binary(self) -> bool:
         return bool(self.evidence.study.regression.is_binary[self.cell[1]])
 

@@ -39,10 +39,16 @@ def sensitivity(dataset: Dataset, *, within_subtype: bool = True) -> pd.DataFram
     scaled = np.divide(centred, spread, out=np.full(centred.shape, np.nan), where=seen)
     screens = dataset.screens[dataset.response.index].to_numpy()
     pathways = Regression(dataset.pathways.reindex(lines).to_numpy(float), strata, direct=True)
-    for screen in pd.unique(screens):
-        if np.count_nonzero(drugs := screens == screen) >= FEWEST_DRUGS:
-            scaled[:, drugs] = _without_general_sensitivity(scaled[:, drugs], pathways)
+    for screen in set(screens).difference(small_screens(dataset)):
+        drugs = screens == screen
+        scaled[:, drugs] = _without_general_sensitivity(scaled[:, drugs], pathways)
     return pd.DataFrame(scaled, lines, dataset.response.index)
+
+
+def small_screens(dataset: Dataset) -> list[str]:
+    """Those in which general sensitivity is left in."""
+    sizes = dataset.screens.value_counts()
+    return list(sizes.index[sizes < FEWEST_DRUGS])
 
 
 def _without_general_sensitivity(scaled: np.ndarray, pathways: Regression) -> np.ndarray:

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from macau_explorer.engine.data.alterations import alteration
 from macau_explorer.engine.data.dataset import PATHWAYS, Dataset
+from macau_explorer.engine.data.names import target_key
 from macau_explorer.engine.evidence.regression import MOST_HELD_FIXED, Regression, Scores
 from macau_explorer.engine.evidence.sensitivity import sensitivity
 from macau_explorer.engine.evidence.strata import Strata
@@ -53,6 +55,16 @@ class Study:
         return replace(
             self, features=table, regression=Regression(table.to_numpy(float), self.regression.strata, direct)
         )
+
+    @functools.cached_property
+    def alters_target(self) -> np.ndarray:
+        """Targets x features: whether the feature is an alteration of the target's own gene."""
+        rows = {target_key(target): row for row, group in enumerate(self.targets) for target in group}
+        own = np.zeros((len(self.targets), self.features.shape[1]), bool)
+        for column in np.flatnonzero(self.regression.is_binary):
+            genes = map(target_key, alteration(self.features.columns[column]).genes)
+            own[[rows[gene] for gene in genes if gene in rows], column] = True
+        return own
 
     @functools.cached_property
     def compounds(self) -> np.ndarray:

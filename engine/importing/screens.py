@@ -20,6 +20,7 @@ from macau_explorer.engine.importing.report import Report
 from macau_explorer.engine.importing.responses import as_matrix, by_id, read_responses, report_cells
 from macau_explorer.engine.importing.rosters import DRUG, LINE
 from macau_explorer.engine.importing.sheet import Inputs, Sheet
+from macau_explorer.engine.text import counted
 
 _NO_DRUG = ["", "NULL", "\\N"]
 
@@ -60,7 +61,7 @@ def read_screen(inputs: Inputs) -> Dataset:
     report.tally("Drugs", "supported", "Targets of at least two drugs, which results are given for", shared)
     report.summary = (
         f"{len(response):,} drugs on {response.shape[1]:,} lines, with {count:,} responses "
-        f"({1 - count / response.size:.0%} missing), {len(shared):,} supported targets and "
+        f"({1 - count / response.size:.0%} missing), {counted(len(shared), 'supported target')} and "
         f"{lines.features[PATHWAYS].shape[1]:,} pathways"
     )
     return Dataset.build(

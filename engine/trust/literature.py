@@ -1,13 +1,13 @@
 """Whether larger weights have more publications on their target, pathway and tissue."""
 
 import functools
-import re
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
+from macau_explorer.engine.data.alterations import alteration
 from macau_explorer.engine.data.dataset import PAN_CANCER, tissue_label
 from macau_explorer.engine.data.names import key
 from macau_explorer.engine.errors import UserError
@@ -20,6 +20,7 @@ from macau_explorer.engine.trust.significance import Significance
 
 MOST_QUERIES = 20_000
 _SECONDS_PER_QUERY = 0.4
+_COPY_NUMBER = {"gain": "amplification", "loss": "deletion"}
 
 
 def search_term(spec: FitSpec, target: str, pathway: str) -> str:
@@ -30,7 +31,10 @@ def _concepts(spec: FitSpec, target: str, pathway: str) -> pubmed.Concepts:
     tissues = (
         ["cancer"] if spec.tissue == PAN_CANCER else sorted(map(tissue_label, {spec.tissue, *spec.merge}))
     )
-    return [[target], [re.sub(r"_mut$", " mutation", pathway)], tissues]
+    change, name, genes = alteration(pathway)
+    if change in _COPY_NUMBER:
+        return [[target], [f"{gene} {_COPY_NUMBER[change]}" for gene in genes or [name]], tissues]
+    return [[target], [f"{name} {change}".strip()], tissues]
 
 
 class LiteratureTask(SpecTask):

@@ -101,12 +101,13 @@ def _ranked(work: Work, specs: list[FitSpec], *, every_tissue: bool, every_kind:
     table = work.read(read_findings, specs[0].dataset)
     if table.empty:
         return pd.DataFrame(columns=_RANKED_COLUMNS)
-    # The findings of a data set with one tissue are filed under all of its lines.
-    if not every_tissue and len(specs[0].data().tissues) > 1:
+    # A data set of one tissue files its findings under that tissue, also when all lines are asked for.
+    if not every_tissue and (specs[0].tissue != PAN_CANCER or len(specs[0].data().tissues) > 1):
         table = table[table["tissue"].isin([spec.tissue for spec in specs])]
     if not every_kind:
         table = table[table["kind"] == specs[0].line_features]
     # Names of copy-number features have commas in them.
     joined = table.assign(**{name: table[name].map("; ".join) for name in _LISTS})
+    joined["beyond_genotype"] = table["beyond_genotype"].astype("boolean").where(joined["mutations"] != "")
     counts = dict.fromkeys(["screens", "screens_for", "screens_against", "compounds"], "Int64")
     return joined.rename(columns={"targets": "target"})[_RANKED_COLUMNS].astype(counts).reset_index(drop=True)

@@ -16,7 +16,7 @@ def test_a_first_start_shows_the_atlas_findings_before_any_fit(open_tab, home, m
         expect(page.locator(".ag-row", has_text="high p53 activity").first).to_contain_text("3 of 3")
         tab.pick("Tissue", "Skin")
         tab.pick("Target", "BRAF")
-        tab.follow("Lines with high MAPK activity are more sensitive to BRAF drugs.")
+        tab.follow("Lines with high MAPK activity may be more sensitive to BRAF drugs.")
         expect(page.locator(".badge")).to_have_text("Holds across tissues")
         assert set(tab.traces("screens")[0]["y"]) == {"GDSC v17", "GDSC2", "CTRPv2"}
 

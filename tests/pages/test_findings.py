@@ -72,6 +72,23 @@ def test_a_screen_without_effects_says_that_it_has_no_findings():
     assert "bear out 0 of" in said(f"heatmap?dataset={name}&rows=evidence")
 
 
+def test_a_small_screen_of_one_tissue_has_its_findings_in_that_tissue():
+    name = stored(simulate(tissues={"skin": 60}, drugs=12, targets=4).dataset, "small")
+    here, everywhere = (
+        csv(f"findings?dataset={name}&tissue={tissue}", "findings") for tissue in ("skin", "all")
+    )
+    assert len(here)
+    assert here["Finding"].equals(everywhere["Finding"])
+    assert "general sensitivity could not be removed" in said(f"findings?dataset={name}")
+
+
+def test_a_mutations_evidence_leads_on_to_that_mutation():
+    figure = panels("evidence?kind=mutations&target=BRAF&pathway=BRAF_mut")["compounds"].figure
+    address = figure["data"][1]["customdata"][0]
+    assert (resolve(address)[1].line_features, resolve(address)[1].pathway) == ("mutations", "BRAF_mut")
+    assert "was reset" not in said(address)
+
+
 @pytest.mark.parametrize(
     "options",
     [
@@ -94,7 +111,7 @@ def test_a_pairs_parts_add_up_to_it():
     assert pair.by_tissue["value"].mean() == pytest.approx(effect, rel=0.1)
     opposite = find_pair(FitSpec(dataset="demo", tissue="breast"), "total", "ERBB2", "NFkB").by_tissue
     assert opposite.index[[0, -1]].tolist() == ["breast", "colon"]
-    assert "This tissue differs" in said("evidence?tissue=breast&target=ERBB2&pathway=NFkB")
+    assert "This tissue looks different" in said("evidence?tissue=breast&target=ERBB2&pathway=NFkB")
 
 
 def test_what_cannot_be_tested_says_so():
@@ -142,7 +159,7 @@ def test_direct_weights_that_merely_oppose_each_other_are_named(gdsc_results):
     [
         ("mutations", "TP53_mut", "Lines with mutant TP53 are"),
         ("mutations", "gain:cnaPANCAN301 (CDK12,ERBB2)", "Lines with gain of CDK12, ERBB2 are"),
-        ("mutations", "loss:cnaPANCAN7", "Lines with loss of cnaPANCAN7 are"),
+        ("mutations", "loss:cnaPANCAN7", "Lines with loss of segment cnaPANCAN7 are"),
         ("subtypes", "ewings_sarcoma", "Ewings sarcoma lines are"),
     ],
 )
