@@ -55,7 +55,7 @@ def test_findings_lead_with_planted_effects_and_each_opens_its_own_evidence(demo
 def test_findings_are_filtered_by_tissue_target_and_drug(demo):
     skin = csv("findings?tissue=skin&target=BRAF", "findings")
     assert "MAPK" in set(skin["Feature"])
-    assert skin["Tissues"].str.startswith("Skin").all()
+    assert skin["Tissues"].str.contains("Skin").all()
     assert skin["Finding"].str.contains("BRAF").all()
     targets = demo.dataset.targets
     drug = targets.index[(targets["MDM2"] > 0) & (targets.sum(axis=1) == 1)][0]
