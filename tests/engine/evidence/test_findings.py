@@ -120,6 +120,14 @@ def test_established_biomarkers_lead_the_atlas(atlas):
     assert skin.grade["BRAF", "MAPK"] == Grade.ACROSS
 
 
+def test_a_rare_mutation_of_the_targets_own_gene_is_found(atlas):
+    evidence = evidence_for(FitSpec(dataset="atlas", tissue="lung_NSCLC", line_features=MUTATIONS))
+    favoured = evidence.table(evidence.study.alters_target)
+    assert favoured.at["EGFR", "EGFR_mut"]
+    assert not favoured.at["MEK1", "KRAS_mut"]
+    assert evidence.q.at["EGFR", "EGFR_mut"] < 0.1
+
+
 def _features(**changes):
     return {"line_features": {**SMALL.line_features, **changes}}
 
