@@ -43,11 +43,15 @@ _SECONDS_TO_PAINT = 10
 def check_against_link(tab):
     """The page equals a fresh load of its address, and each of its tables equals its CSV."""
     fresh = Tab(tab.page.context, tab.url)
-    fresh.visit(tab.settle().url.removeprefix(tab.url))
-    # Figures and tables paint a moment after the page is drawn.
-    deadline = time.monotonic() + _SECONDS_TO_PAINT
+    visited = None
     while True:
+        # On a busy machine, the last choice can reach the address after the page has seemed settled.
+        if (address := tab.settle().url) != visited:
+            visited = address
+            fresh.visit(address.removeprefix(tab.url))
+            deadline = time.monotonic() + _SECONDS_TO_PAINT
         clicked, loaded = tab.page.evaluate(_SHOWN), fresh.page.evaluate(_SHOWN)
+        # Figures and tables paint a moment after the page is drawn.
         painted = all(table["rows"] for table in clicked["tables"].values())
         if (clicked == loaded and painted) or time.monotonic() > deadline:
             break
@@ -67,7 +71,8 @@ def _check_against_csv(tab, panel, table):
     assert len(table["rows"]) == len(written)
     for shown_row, written_row in zip(table["rows"], written.to_numpy(), strict=True):
         for shown, value in zip(shown_row, written_row, strict=True):
-            if shown != value:
+            # The CSV has a dot where a cell has a line break.
+            if shown not in (value, value.replace(" · ", "")):
                 assert float(shown.replace("−", "-")) == _rounded_as(shown, float(value)), (panel, shown_row)
 
 

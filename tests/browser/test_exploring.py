@@ -20,12 +20,10 @@ SVG = "{http://www.w3.org/2000/svg}"
 
 def test_from_the_start_page_to_the_lines_to_test(gdsc_tab):
     page = gdsc_tab.visit("")
-    gdsc_tab.follow("Open the heatmap")
-    gdsc_tab.pick("Tissue", "Skin")
+    gdsc_tab.changing(page.get_by_role("link", name="Skin: BRAF and MAPK").click)
+    gdsc_tab.click_cell("weights", "BRAF", "VEGF")
     gdsc_tab.click_cell("weights", "BRAF", "MAPK")
-    expect(page.locator(".lead")).to_contain_text(
-        "high MAPK activity are more sensitive to drugs against BRAF"
-    )
+    expect(page.locator(".lead")).to_contain_text("high MAPK activity may be more sensitive to BRAF drugs")
     expect(page.get_by_role("link", name="PubMed")).to_have_attribute(
         "href", re.compile(r"^https://pubmed.*BRAF.*MAPK.*Skin")
     )

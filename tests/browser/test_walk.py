@@ -7,7 +7,7 @@ import os
 import random
 
 import pytest
-from playwright.sync_api import TimeoutError as NoSuchElement
+from playwright.sync_api import Error as NoSuchElement
 
 from macau_explorer.pages import PAGES
 from tests.browser.screen import check_against_link
