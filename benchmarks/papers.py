@@ -16,7 +16,7 @@ from macau_explorer.engine.synergy.measured import measured_in
 from macau_explorer.engine.synergy.similarity import pair_similarity
 from macau_explorer.engine.synergy.stratification import StratifySpec, against_measured, derive
 from macau_explorer.engine.synergy.threshold_tuning import tune
-from macau_explorer.engine.trust.comparison import compare, paired_tissues
+from macau_explorer.engine.trust.comparison import compare_with_evidence, firm_cells, paired_tissues
 from macau_explorer.engine.trust.significance import Q_THRESHOLD, PermutationTask, Significance
 from macau_explorer.engine.trust.validation.results import Validation
 from macau_explorer.engine.trust.validation.tasks import ValidationTask
@@ -158,13 +158,17 @@ def ctrp() -> bool:
     rows = []
     for pair in paired_tissues(GDSC, import_ctrp())[:-1]:
         fits = fitted(**dict(pair[0])), fitted(**dict(pair[1]))
-        direct, total = (compare(fits, effect) for effect in ("direct", "total"))
+        direct, total = compare_with_evidence(fits, "direct"), compare_with_evidence(fits, "total")
+        firm = firm_cells(total, Q_THRESHOLD)
         rows.append(
             {
                 "Tissue": pair[0].cohort_label(),
                 "Paper": CTRP.get(pair[0].tissue, np.nan),
                 "Direct": direct["weight"].corr(direct["other_weight"]),
                 "Total": total["weight"].corr(total["other_weight"]),
+                "Total, q < 0.2": correlate(firm["weight"], firm["other_weight"]).as_row()["Pearson r"]
+                or np.nan,
+                "Replicate": f"{firm['replicates'].sum()} of {len(firm)}",
             }
         )
     print(f"{direct['target'].nunique()} shared targets\n")
