@@ -239,8 +239,9 @@ def _grades() -> Component:
         "What the grades mean",
         html.Table(html.Tbody(rows), className="listing"),
         html.P(
-            "Lines are compared within their subtype. A finding is an association in cell lines: use it to "
-            "choose an experiment. Screens share lines, so their agreement checks the assay and the compounds.",
+            "Rely on the strong ones, and treat the others as leads. Lines are compared within their subtype. A "
+            "finding is an association in cell lines: use it to choose an experiment. Screens share lines, so "
+            "their agreement checks the assay and the compounds.",
             className="note",
         ),
         span=5,

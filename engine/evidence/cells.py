@@ -13,7 +13,7 @@ from macau_explorer.engine.evidence.study import Study, study
 from macau_explorer.engine.fitting.spec import FitSpec
 
 # Raise it when the same data would give other numbers. Stored results that use the test cover it in their ids.
-VERSION = 3
+VERSION = 1
 FOUND_BELOW = 0.1
 # Of the false discoveries that are allowed, this share goes to alterations of a target's own gene.
 _OWN_GENE_SHARE = 0.2
