@@ -15,6 +15,8 @@ from macau_explorer.engine.fitting.spec import FitSpec
 
 # Another weight must be at least this share of one to be said to oppose it.
 _OPPOSING_SHARE = 0.5
+# A weight under this share of the largest prints as zero, and a mark on it would say nothing.
+_NO_COLOUR_BELOW = 0.005
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +41,7 @@ class Support:
     def of(cls, spec: FitSpec, effect: EffectName, weights: pd.DataFrame) -> "Support":
         tables = _differing(spec) if effect == "own" else _tested(spec, effect)
         slope, margin, p, q, p_across = (table.reindex_like(weights).astype(float) for table in tables)
-        same_way = slope * weights > 0
+        same_way = np.sign(slope) * weights > _NO_COLOUR_BELOW * weights.abs().max(axis=None)
         found = same_way & (q < FOUND_BELOW)
         agrees = same_way & p_across.notna() & ~found
         surprise = -np.log10(np.fmin(p, p_across).clip(lower=1e-300)).fillna(0)
