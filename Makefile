@@ -6,13 +6,20 @@ ifneq ($(wildcard ../shared/data/mirror),)
 export MACAU_MIRROR ?= $(abspath ../shared/data/mirror)
 endif
 
-.PHONY: run test lint requirements
+.PHONY: run test test-browser test-rest lint requirements
 
 run: $(READY)
 	$(BIN)/macau-explorer serve $(ARGS)
 
+# The browser tests often wait, so the others run beside them.
 test: $(READY)
-	$(BIN)/pytest $(ARGS)
+	$(if $(ARGS),$(BIN)/pytest $(ARGS),$(MAKE) --jobs 2 --keep-going test-browser test-rest)
+
+test-browser: $(READY)
+	$(BIN)/pytest -q tests/browser
+
+test-rest: $(READY)
+	$(BIN)/pytest -q --ignore tests/browser
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -19,7 +19,7 @@ commands = typer.Typer(
 
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=1, max=65535)]
-Precompute = Annotated[bool, typer.Option(help="Queue the fits of all tissues at start.")]
+Precompute = Annotated[bool, typer.Option(help="Queue the findings and the fits of all tissues at start.")]
 
 
 @commands.callback(invoke_without_command=True)

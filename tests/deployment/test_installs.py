@@ -173,7 +173,8 @@ def test_the_images_commands_work_unprivileged_read_only_and_offline(mirror, tmp
         assert requests.get(f"{server.url}_dash-layout").status_code == 401
         visitor = Visitor(server.url, re.search(r"password: (\S+)", server.log.read_text())[1])
         check_it_serves(visitor, "heatmap?dataset=gdsc&tissue=liver&sweeps=100")
-        assert "Fit: GDSC · Pan-cancer" in visitor.draw("jobs")
+        assert "Findings: Atlas" in visitor.draw("jobs")
+        wait_until(lambda: "Fit: GDSC · Pan-cancer" in visitor.draw("jobs"), 120)
         larger_than_tmp = bytes(3 * 2**20)
         assert visitor.session.put(f"{server.url}uploads/{'0' * 24}/response", data=larger_than_tmp).ok
         family = server.descendants()
