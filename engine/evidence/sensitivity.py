@@ -68,7 +68,10 @@ def _without_general_sensitivity(scaled: np.ndarray, pathways: Regression) -> np
 
 
 def _medians(scaled: np.ndarray) -> np.ndarray:
-    return np.asarray(pd.DataFrame(scaled).median(axis=1))
+    """NaN for a line that has none of these drugs."""
+    medians, measured = np.full(len(scaled), np.nan), np.isfinite(scaled).any(axis=1)
+    medians[measured] = np.nanmedian(scaled[measured], axis=1)
+    return medians
 
 
 def _regressed_out(scaled: np.ndarray, by_line: np.ndarray, strata: Strata) -> np.ndarray:
