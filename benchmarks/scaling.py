@@ -1,4 +1,4 @@
-"""Each feature through each interface, on the demo, GDSC, the atlas and a simulated screen ten times GDSC.
+"""Each feature through each interface, on the demo, on GDSC and on a simulated screen ten times its size.
 
 python -m benchmarks.scaling [SECTION ...]
 """
@@ -27,13 +27,16 @@ from tests.lab import stored
 from tests.servers import running_server
 from tests.visitors import Visitor
 
-DATASETS = ("demo", "gdsc", "atlas", "large")
+DATASETS = ("demo", "gdsc", "large")
 MOST_MILLISECONDS = 150
 PAIR = "targets=AKT1&targets=MTOR&mechanism=1"
-VIEWS = {
+ATLAS_VIEWS = {
     "Findings": "findings?",
     "Evidence": "evidence?target=MEK1&pathway=MAPK&",
     "Heatmap, by evidence": "heatmap?rows=evidence&effect=total&",
+    "Across tissues": "tissues?",
+}
+VIEWS = {
     "Heatmap": "heatmap?",
     "Heatmap, all targets": "heatmap?rows=all&",
     "Scatter": "scatter?target=MEK1&response=adjusted&",
@@ -128,6 +131,21 @@ def pages() -> bool:
     return bool(max(worst, changed) < MOST_MILLISECONDS)
 
 
+def atlas_pages() -> bool:
+    """As `pages`, for the views that read the evidence test."""
+    rows = []
+    with running_server(settings.home(), mirror=settings.mirror()) as server, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        tab = Tab(browser.new_context(viewport={"width": 1366, "height": 900}), server.url)
+        tab.visit("findings")
+        for feature, view in ATLAS_VIEWS.items():
+            served = _served(Visitor(server.url), address := f"{view}dataset=atlas")
+            drawn = 1000 * np.median([_drawn(tab, address) for _ in range(3)])
+            rows.append({"View": feature, "Answer, ms": served, "Picture, ms": drawn})
+    show(rows, 0)
+    return bool(max(row["Answer, ms"] for row in rows) < MOST_MILLISECONDS)
+
+
 def _served(visitor: Visitor, address: str) -> float:
     visitor.view(address)
     return 1000 * np.percentile([seconds(lambda: visitor.draw(address)) for _ in range(20)], 95)
@@ -206,6 +224,7 @@ if __name__ == "__main__":
         "start": start,
         "commands": commands,
         "pages": pages,
+        "atlas-pages": atlas_pages,
         "validation": validation_cost,
         "memory": memory,
         "first-paper": first_paper,
