@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-import numpy as np
 from dash import html
 from dash.development.base_component import Component
 
@@ -25,6 +24,7 @@ from macau_explorer.components.links import link
 from macau_explorer.components.page import Block, Page
 from macau_explorer.components.pair_answers import answers
 from macau_explorer.components.views import About, FitView
+from macau_explorer.engine.biomarkers.selection import highest_cell
 from macau_explorer.engine.data.dataset import PAN_CANCER, PATHWAYS, tissue_label
 from macau_explorer.engine.evidence.cells import Evidence, evidence_for
 from macau_explorer.engine.evidence.grades import Grade
@@ -95,15 +95,7 @@ def _controls(view: EvidenceView) -> list[Component | None]:
 
 def _chosen(view: EvidenceView, evidence: Evidence) -> tuple[str, str] | None:
     """The link's pair. What it leaves open is filled with the strongest."""
-    strength = evidence.table(abs(evidence.z))
-    strength = strength.reindex(
-        [view.target] if view.target else strength.index,
-        columns=[view.pathway] if view.pathway else strength.columns,
-    )
-    if not np.isfinite(strength.to_numpy()).any():
-        return None
-    row, column = np.unravel_index(np.nanargmax(strength.to_numpy()), strength.shape)
-    return strength.index[row], strength.columns[column]
+    return highest_cell(evidence.table(abs(evidence.z)), view.target, view.pathway)
 
 
 def _content(view: EvidenceView) -> list[Block]:

@@ -9,7 +9,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from macau_explorer.components import choices, claims, controls, fit_controls
-from macau_explorer.components.elements import button_link, card, message, notice
+from macau_explorer.components.elements import button_link, card, message, note, notice
 from macau_explorer.components.links import link
 from macau_explorer.components.page import Block, Page, Panel
 from macau_explorer.components.papers_card import papers_card
@@ -238,11 +238,10 @@ def _grades() -> Component:
     return card(
         "What the grades mean",
         html.Table(html.Tbody(rows), className="listing"),
-        html.P(
+        note(
             "Rely on the strong ones, and treat the others as leads. Lines are compared within their subtype. A "
             "finding is an association in cell lines: use it to choose an experiment. Screens share lines, so "
             "their agreement checks the assay and the compounds.",
-            className="note",
         ),
         span=5,
     )

@@ -2,7 +2,6 @@
 
 from typing import Literal, Self
 
-import numpy as np
 import pandas as pd
 from dash import html
 from dash.development.base_component import Component
@@ -19,7 +18,13 @@ from macau_explorer.components.significance import null_notice, permutation_cont
 from macau_explorer.components.views import About, FitView, recommended_options
 from macau_explorer.components.weight_card import weight_card
 from macau_explorer.engine import library
-from macau_explorer.engine.biomarkers.selection import TOP_TARGETS, clustered, strongest, top_targets
+from macau_explorer.engine.biomarkers.selection import (
+    TOP_TARGETS,
+    clustered,
+    highest_cell,
+    strongest,
+    top_targets,
+)
 from macau_explorer.engine.biomarkers.support import Support, by_correlation
 from macau_explorer.engine.data import atlas, gdsc
 from macau_explorer.engine.data.dataset import PATHWAYS
@@ -118,9 +123,9 @@ def _content(view: HeatmapView) -> list[Block]:
     test = None if view.effect == "own" else view.permutation_task().find(fit)
     support = Support.of(view, view.effect, effect.weight)
     shown = _shown(view, effect.weight, support)
-    cell = _selected(
-        view, (support.rank if view.rows == "evidence" else effect.weight.abs()).reindex_like(shown)
-    )
+    strength = support.rank if view.rows == "evidence" else effect.weight.abs()
+    cell = highest_cell(strength.reindex_like(shown), view.target, view.pathway)
+    assert cell is not None
     side = [
         html.Div(weight_card(view, fit, support, test, view.effect, *cell), id="weight-card"),
         belief_card(view, fit, view.effect, support, test),
@@ -151,15 +156,6 @@ def _rows(view: HeatmapView, weights: pd.DataFrame, support: Support) -> pd.Inde
     if view.rows == "evidence" and len(rows := support.leading_rows(view, TOP_TARGETS)):
         return rows
     return top_targets(weights)
-
-
-def _selected(view: HeatmapView, strength: pd.DataFrame) -> tuple[str, str]:
-    """The link's cell, or else the strongest in sight."""
-    candidates = strength.loc[
-        [view.target] if view.target else strength.index, [view.pathway] if view.pathway else strength.columns
-    ]
-    row, column = np.unravel_index(candidates.to_numpy().argmax(), candidates.shape)
-    return candidates.index[row], candidates.columns[column]
 
 
 def _panel(

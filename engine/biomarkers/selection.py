@@ -21,6 +21,17 @@ def strongest(values: pd.DataFrame, count: int) -> pd.Index:
     return values.index[np.sort(np.argsort(-peaks, kind="stable")[:count])]
 
 
+def highest_cell(values: pd.DataFrame, row: str, column: str) -> tuple[str, str] | None:
+    """The labels of the highest value, in this row and this column where they are given. None if there is no value."""
+    candidates = values.reindex(
+        [row] if row else values.index, columns=[column] if column else values.columns
+    )
+    if candidates.isna().all(axis=None):
+        return None
+    down, across = np.unravel_index(np.nanargmax(candidates.to_numpy()), candidates.shape)
+    return candidates.index[down], candidates.columns[across]
+
+
 def clustered(values: pd.DataFrame) -> pd.Index:
     """The rows, ordered so that similar ones are neighbours (average linkage, Euclidean distance)."""
     if len(values) < 3:

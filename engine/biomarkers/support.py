@@ -92,13 +92,14 @@ def _correlations(spec: FitSpec, features: pd.Index) -> pd.DataFrame:
 def _tested(spec: FitSpec, effect: str) -> list[pd.DataFrame]:
     """Slopes, margins, p, q, and the p across tissues of the cells that agree with a find there."""
     here, wider = evidence_for(spec, effect), everywhere(spec)
-    across = evidence_for(wider, effect).p if wider else here.p
+    p = here.p
+    across = evidence_for(wider, effect).p if wider else p
     return [
         here.effect,
         here.table(Z_95 * here.errors),
-        here.p,
+        p,
         here.q,
-        across.reindex_like(here.p).where(here.table(agreeing(spec, effect))),
+        across.reindex_like(p).where(here.table(agreeing(spec, effect))),
     ]
 
 
