@@ -72,10 +72,17 @@ def _copy(source: str, destination: str, _pooch: object) -> None:
     shutil.copyfile(Path(source).expanduser(), destination)
 
 
+_ALMANAC = "scz760904126/HypergraphSynergy/67457477b347b5bf5f2b5e62b18854b05f9388f4/Data/ALMANAC-COSMIC"
 _CTRP = "CFBSD-Summer2020/HW05/2348e321443109d9aa953af4fcc15ebee66cb735/CTRP_files"
 _INTERACTIONS = "saezlab/Macau_project_1/8369433d6e5d288a9cd3f6c25ef293e8c788ad0a"
 _SYNERGY = "saezlab/Macau_Synergy_Prediction/c9ab164b9f3af43c304b15f1593cef5432fb0401"
 
+ALMANAC_DRUGS = PublicFile(
+    f"{_ALMANAC}/drug_smiles.csv", "f8a18b21873990e2915e521691d4aa7b51d06a49bc88355a0af75bdf9b04a3ee"
+)
+ALMANAC_SYNERGY = PublicFile(
+    f"{_ALMANAC}/drug_synergy.csv", "800072b63c2828e8799ae98a253b0d2879c2328a96a1c678e05711e06f4f540f"
+)
 ASTRAZENECA_PATHWAYS = PublicFile(
     f"{_SYNERGY}/DREAM_AZ/DATA/progeny11", "c9ed878d23f37fb088ad36c1488516ee81cd2025a030ba1058ea0c520657e18e"
 )
@@ -144,6 +151,10 @@ GENE_IDS = PublicFile(
 GENE_SYMBOLS = PublicFile(
     "waldronlab/HGNChelper/e485738d1b97a367a7993d4d8c82a3f0543b7df2/data/hgnc.table.rda",
     "dd8f3873c99f3d4eeab498acc91115800d886abd233e19b593d6a125d4205ad1",
+)
+ONEIL_SYNERGY = PublicFile(
+    "qiaoliuhub/drug_combination/d5bba2fd9a655c6e4ce8decd979343d2224c6c66/data/synergy_score/synergy_score.csv",
+    "972cfb3490e0611def718d3d07fdf7f46eb0d3dae1292653283aee025f0e40a3",
 )
 PROGENY_11 = PublicFile(
     "saezlab/progeny/e5551a63a7222cd89d4b4e5f0f8b8aa8bff8c3ae/data/model.rda",

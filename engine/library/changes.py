@@ -2,7 +2,8 @@
 
 A name means one content for ever, so that a link never shows other numbers than it did. It is not
 overwritten, and after deletion it can only be given to the same content again. The exceptions are the
-names of the atlas and its newer screens, which mean the lab's own data for as long as it has some under them.
+names of the atlas and the newer public screens, which mean the lab's own data for as long as it has some
+under them.
 """
 
 import json
@@ -14,7 +15,7 @@ from typing import Any
 from filelock import FileLock
 
 from macau_explorer.engine import settings
-from macau_explorer.engine.data import atlas, public_screens, simulation
+from macau_explorer.engine.data import atlas, combination_screens, public_screens, simulation
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.files import explaining_full_disk, remove, staged
 from macau_explorer.engine.jobs import store, table
@@ -38,7 +39,9 @@ def check_name(shelf: Shelf[Any], name: str, draft: Path | None = None) -> None:
         )
     record = _record_of_deletion(shelf, name)
     # A lab may import its own copy of a public screen, and bring back an "atlas" that it once had.
-    free = {*public_screens.SCREENS, atlas.NAME} if record.exists() else set(public_screens.SCREENS)
+    free = {*public_screens.SCREENS, *combination_screens.GIVING_WAY}
+    if record.exists():
+        free.add(atlas.NAME)
     # Whatever its case, since many disks do not tell Screen from screen.
     for other in SHELVES:
         for taken in other.names():

@@ -16,8 +16,13 @@ def _simulated_study(name: str) -> BuiltIn[Dataset]:
 
 
 def _public_screen(name: str) -> BuiltIn[CombinationScreen]:
-    convert = functools.cache(lambda: combination_screens.convert(name, public.load_gdsc().lines))
-    return BuiltIn(combination_screens.TITLES[name], convert)
+    screen = combination_screens.SCREENS[name]
+    return BuiltIn(
+        screen.title,
+        functools.cache(lambda: screen.convert(public.load_gdsc().lines)),
+        gives_way=name in combination_screens.GIVING_WAY,
+        credits=(screen.credit,),
+    )
 
 
 _PUBLIC_DATASETS = {
@@ -49,7 +54,7 @@ COMBINATIONS: Shelf[CombinationScreen] = Shelf(
     "combination screen",
     formats.read_combinations,
     {
-        **{name: _public_screen(name) for name in combination_screens.TITLES},
+        **{name: _public_screen(name) for name in combination_screens.SCREENS},
         simulation.DEMO_COMBINATIONS: BuiltIn(
             "Demo combinations (simulated)",
             functools.cache(lambda: simulation.simulate_combinations(simulation.study(simulation.DEMO))),
@@ -86,8 +91,11 @@ def screens_beside(dataset: Dataset) -> dict[str, str]:
     """The titles of the combination screens on offer, by name. Simulated and real data are never mixed."""
     built_in = [simulation.DEMO_COMBINATIONS] if dataset.name == simulation.DEMO else []
     if has_gdsc() and not dataset.simulated:
-        built_in = list(combination_screens.TITLES)
-    screens = map(COMBINATIONS.describe, [*built_in, *COMBINATIONS.imported()])
+        built_in = list(filter(COMBINATIONS.is_built_in, combination_screens.SCREENS))
+    # A link that names no screen takes the first that fits, so the newer ones follow the lab's own.
+    newer = [name for name in built_in if name in combination_screens.GIVING_WAY]
+    names = [*(name for name in built_in if name not in newer), *COMBINATIONS.imported(), *newer]
+    screens = map(COMBINATIONS.describe, names)
     # One that cannot be read stays on offer, so that choosing it says what is wrong with it.
     return {screen.name: screen.title for screen in screens if screen.simulated in (dataset.simulated, None)}
 
