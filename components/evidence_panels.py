@@ -19,7 +19,7 @@ _MOST_ROWS_DRAWN = 40
 
 
 def lines_panel(pair: Pair, to_line: RowLink | None) -> Panel:
-    dataset, kind, lines = pair.spec.data(), pair.spec.line_features, pair.lines
+    dataset, kind, lines = pair.spec.data(), pair.spec.line_features, pair.association.lines
     label = claims.feature_label(kind, pair.feature)
     x_title = f"{label} [1 = yes]" if pair.is_binary else f"{label}, within subtype [SD]"
     y_title = f"Sensitivity to {claims.drugs_against(pair.targets)} [SD]"

@@ -76,7 +76,7 @@ def _across(pair: Pair) -> str:
 def _subtype(pair: Pair) -> str:
     if pair.summary["grade"] != Grade.SUBTYPE:
         return ""
-    subtypes = pair.spec.data().subtypes[pair.lines.index]
+    subtypes = pair.spec.data().subtypes[pair.association.lines.index]
     means = (
         pair.evidence.study.features[pair.feature].groupby(subtypes[subtypes.duplicated(keep=False)]).mean()
     )

@@ -109,7 +109,7 @@ def _content(view: EvidenceView) -> list[Block]:
         return link("scatter", shared, target=pair.target, line=point["line"], **plotted)
 
     here = view.changed(target=pair.target, pathway=pair.feature)
-    tissues, screens, compounds = pair.by_tissue, pair.by_screen, pair.by_compound
+    tissues, screens, compounds = pair.by_tissue, pair.association.by_screen, pair.association.by_compound
     return [
         _summary(view, pair),
         lines_panel(pair, to_line),

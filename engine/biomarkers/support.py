@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 
 from macau_explorer.engine.biomarkers.selection import clustered
-from macau_explorer.engine.evidence.cells import FOUND_BELOW, evidence_for
+from macau_explorer.engine.evidence.cells import CORRELATED_BEYOND, FOUND_BELOW, evidence_for
 from macau_explorer.engine.evidence.differences import Z_95, differences
-from macau_explorer.engine.evidence.findings import CORRELATED_BEYOND
 from macau_explorer.engine.evidence.grades import agreeing, everywhere
 from macau_explorer.engine.fitting.layers import EffectName, correlation
 from macau_explorer.engine.fitting.spec import FitSpec

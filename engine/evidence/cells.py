@@ -10,11 +10,13 @@ from macau_explorer.engine.data.dataset import Dataset
 from macau_explorer.engine.evidence.attribution import attribute
 from macau_explorer.engine.evidence.regression import Regression, Scores, p_value
 from macau_explorer.engine.evidence.study import Study, study
+from macau_explorer.engine.fitting.layers import correlation
 from macau_explorer.engine.fitting.spec import FitSpec
 
 # Raise it when the same data would give other numbers. Stored results that use the test cover it in their ids.
 VERSION = 1
 FOUND_BELOW = 0.1
+CORRELATED_BEYOND = 0.6
 # Of the false discoveries that are allowed, this share goes to alterations of a target's own gene.
 _OWN_GENE_SHARE = 0.2
 
@@ -65,6 +67,21 @@ class Evidence:
         """Each tested target's row in the arrays."""
         rows = {target: row for row, targets in enumerate(self.study.targets) for target in targets}
         return pd.Series(rows, dtype=int).rename_axis("target")
+
+    def clusters(self) -> list[tuple[int, list[int]]]:
+        """Each finding's target, and its closely correlated features from the strongest down."""
+        clusters = []
+        for row in np.flatnonzero(self.found.any(axis=1)):
+            found, z = np.flatnonzero(self.found[row]), self.z[row]
+            # Of two subtypes that mirror each other, the sensitive one leads.
+            left = found[np.lexsort((z[found] < 0, -abs(z[found]).round(1)))]
+            while len(left):
+                together = (
+                    correlation(self.study.regression.x[:, left] * np.sign(z[left]))[0] >= CORRELATED_BEYOND
+                )
+                clusters.append((int(row), left[together].tolist()))
+                left = left[~together]
+        return clusters
 
     def table(self, values: np.ndarray) -> pd.DataFrame:
         return pd.DataFrame(values[self.groups.to_numpy()], self.groups.index, self.study.features.columns)

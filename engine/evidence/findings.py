@@ -17,14 +17,12 @@ from macau_explorer.engine.evidence import cells, checks
 from macau_explorer.engine.evidence.cells import Evidence, evidence_for
 from macau_explorer.engine.evidence.grades import Grade, agreeing, everywhere, genotype, grade
 from macau_explorer.engine.evidence.study import SUBTYPES
-from macau_explorer.engine.fitting.layers import correlation
 from macau_explorer.engine.fitting.spec import FitSpec, SpecTask
 from macau_explorer.engine.jobs import store
 from macau_explorer.engine.jobs.effort import Effort
 from macau_explorer.engine.jobs.task import Arrays, Batch, Progress
 
 KINDS = (PATHWAYS, MUTATIONS, SUBTYPES)
-CORRELATED_BEYOND = 0.6
 _RANKS = {Grade.STRONG: 0, Grade.ACROSS: 1, Grade.MODERATE: 1, Grade.ONE_COMPOUND: 2}
 # What a finding that a tissue only agrees with takes from the finding across tissues.
 _BORROWED = [
@@ -111,7 +109,7 @@ def _batch(spec: FitSpec, _progress: Progress | None) -> Arrays:
 @functools.lru_cache(maxsize=4)
 def _own_findings(_dataset: Dataset, spec: FitSpec) -> pd.DataFrame:
     here = evidence_for(spec)
-    clusters = _clusters(here)
+    clusters = here.clusters()
     table = _described(spec, [(row, members[0]) for row, members in clusters])
     names, targets = here.study.features.columns, here.study.targets
     verdicts = [genotype(spec, row, members[0]) for row, members in clusters]
@@ -127,22 +125,6 @@ def _own_findings(_dataset: Dataset, spec: FitSpec) -> pd.DataFrame:
         is_echo=False,
         echo_of=-1,
     )
-
-
-def _clusters(evidence: Evidence) -> list[tuple[int, list[int]]]:
-    """Each finding's target, and its features from the strongest down."""
-    clusters = []
-    for row in np.flatnonzero(evidence.found.any(axis=1)):
-        found, z = np.flatnonzero(evidence.found[row]), evidence.z[row]
-        # Of two subtypes that mirror each other, the sensitive one leads.
-        left = found[np.lexsort((z[found] < 0, -abs(z[found]).round(1)))]
-        while len(left):
-            together = (
-                correlation(evidence.study.regression.x[:, left] * np.sign(z[left]))[0] >= CORRELATED_BEYOND
-            )
-            clusters.append((int(row), left[together].tolist()))
-            left = left[~together]
-    return clusters
 
 
 def _shadowed(evidence: Evidence, row: int, columns: list[int]) -> np.ndarray:

@@ -43,7 +43,11 @@ def agreeing(spec: FitSpec, effect: str = "total", *, shadowed: bool = False) ->
     here = evidence_for(spec, effect)
     if (wider := everywhere(spec)) is None:
         return np.zeros(here.z.shape, bool)
-    across = evidence_for(wider, effect)
+    return agrees(here, evidence_for(wider, effect), shadowed=shadowed)
+
+
+def agrees(here: Evidence, across: Evidence, *, shadowed: bool = False) -> np.ndarray:
+    """As `agreeing`, for the two tests themselves."""
     direction = across.as_in(
         here, np.where(across.shadowed if shadowed else across.found, np.sign(across.plain), 0)
     )
@@ -74,9 +78,8 @@ def grade(spec: FitSpec, effect: str, rows: np.ndarray, columns: np.ndarray) -> 
     for check in (checks.by_screen, checks.by_compound):
         cells = cells.join(check(here, rows[found], columns[found]).set_axis(found))
     robust = cells["z_without_it"] >= checks.SHOWS
-    replicated = (cells["screens_for"] >= cells["screens"].clip(upper=2)) & (cells["screens_against"] == 0)
     conditions = {
-        Grade.STRONG: (cells["q"] < STRONG_BELOW) & robust & replicated,
+        Grade.STRONG: (cells["q"] < STRONG_BELOW) & robust & is_replicated(cells),
         Grade.MODERATE: robust,
         Grade.ONE_COMPOUND: here.found[at],
         Grade.ACROSS: agreeing(spec, effect)[at],
@@ -88,6 +91,11 @@ def grade(spec: FitSpec, effect: str, rows: np.ndarray, columns: np.ndarray) -> 
         only_between = (between.as_in(here, between.found) == 1) & (abs(here.plain) < Z_95)
         grades[(grades == Grade.NONE) & only_between[at]] = str(Grade.SUBTYPE)
     return cells.assign(grade=grades)
+
+
+def is_replicated(screens: pd.DataFrame) -> pd.Series:
+    """For rows of `checks.by_screen`: two screens show it if two can test it, and none shows the opposite."""
+    return (screens["screens_for"] >= screens["screens"].clip(upper=2)) & (screens["screens_against"] == 0)
 
 
 def genotype(spec: FitSpec, row: int, column: int) -> tuple[Sequence[str], bool]:

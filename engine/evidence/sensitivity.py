@@ -27,8 +27,18 @@ _ROUNDS = 3
 @functools.lru_cache(maxsize=6)
 def sensitivity(dataset: Dataset, *, within_subtype: bool = True) -> pd.DataFrame:
     """Lines x drugs, NaN where there is no measurement or nothing to compare it with."""
+    return _within(dataset, dataset.strata if within_subtype else dataset.lines.tissue)
+
+
+@functools.lru_cache(maxsize=2)
+def overall_sensitivity(dataset: Dataset) -> pd.DataFrame:
+    """As `sensitivity`, with each line compared with all the others, whatever their tissue."""
+    return _within(dataset, pd.Series("", dataset.lines.index))
+
+
+def _within(dataset: Dataset, groups: pd.Series) -> pd.DataFrame:
     lines = dataset.measured_lines.sort_values()
-    strata = Strata.of((dataset.strata if within_subtype else dataset.lines.tissue)[lines])
+    strata = Strata.of(groups[lines])
     response = dataset.response[lines].to_numpy(float).T
     seen = np.isfinite(response)
     seen &= strata.sums(seen)[strata.codes] > 1

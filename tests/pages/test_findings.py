@@ -105,9 +105,11 @@ def test_evidence_draws_and_exports(options):
 def test_a_pairs_parts_add_up_to_it():
     pair = find_pair(FitSpec(dataset="demo"), "total", "MDM2", "p53")
     effect = pair.summary["effect"]
-    assert np.polyfit(pair.lines["x"], pair.lines["y"], 1)[0] == pytest.approx(effect, rel=0.05)
-    assert pair.by_screen["value"].item() == pytest.approx(effect)
-    assert pair.by_compound["value"].mean() == pytest.approx(effect, rel=0.1)
+    assert np.polyfit(pair.association.lines["x"], pair.association.lines["y"], 1)[0] == pytest.approx(
+        effect, rel=0.05
+    )
+    assert pair.association.by_screen["value"].item() == pytest.approx(effect)
+    assert pair.association.by_compound["value"].mean() == pytest.approx(effect, rel=0.1)
     assert pair.by_tissue["value"].mean() == pytest.approx(effect, rel=0.1)
     opposite = find_pair(FitSpec(dataset="demo", tissue="breast"), "total", "ERBB2", "NFkB").by_tissue
     assert opposite.index[[0, -1]].tolist() == ["breast", "colon"]
