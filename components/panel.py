@@ -1,5 +1,6 @@
 """A Panel as a card with its downloads."""
 
+from dataclasses import replace
 from typing import Any
 
 from dash import html
@@ -7,11 +8,12 @@ from dash.development.base_component import Component
 
 from macau_explorer.components import naming
 from macau_explorer.components.elements import button, labelled, note
+from macau_explorer.components.entity_links import name_links
 from macau_explorer.components.graph import graph, marked_as_simulated
 from macau_explorer.components.grid import grid
 from macau_explorer.components.links import link
 from macau_explorer.components.page import Panel
-from macau_explorer.components.views import View
+from macau_explorer.components.views import FitView, View
 
 
 def draw_panel(panel: Panel, path: str, view: View) -> Component:
@@ -38,6 +40,8 @@ def draw_panel(panel: Panel, path: str, view: View) -> Component:
             f"{path}/{panel.key}", marked_as_simulated(panel.figure) if view.is_simulated() else panel.figure
         )
         figure = html.Div(drawn, role="img", **labelled(f"{panel.title}. The CSV has its numbers."))
+    if panel.table is not None and isinstance(view, FitView):
+        panel = replace(panel, links=name_links(view, panel.table) | dict(panel.links))
     children = [
         html.Header([html.H2(panel.title), toolbar]),
         panel.note and note(panel.note),

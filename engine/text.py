@@ -1,6 +1,6 @@
 """Putting words together."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 def counted(count: int, noun: str) -> str:
@@ -10,6 +10,11 @@ def counted(count: int, noun: str) -> str:
 def sentences(*parts: str) -> str:
     """Those that are not empty, as one paragraph."""
     return " ".join(filter(None, parts))
+
+
+def few(names: Sequence[str], most: int = 3) -> str:
+    """The first few names, and how many more there are."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def some(names: Iterable[str], most: int = 5) -> str:

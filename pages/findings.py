@@ -1,7 +1,7 @@
 """Findings, the start page: what the screens show, the most believable first."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 import pandas as pd
@@ -20,7 +20,7 @@ from macau_explorer.engine.evidence.findings import read_findings
 from macau_explorer.engine.evidence.grades import Grade
 from macau_explorer.engine.evidence.study import FEWEST_COMPOUNDS, SUBTYPES
 from macau_explorer.engine.fitting.hits import hits
-from macau_explorer.engine.text import counted, sentences, some
+from macau_explorer.engine.text import counted, few, sentences, some
 
 _KINDS = {"any": "Any", PATHWAYS: "Pathways", MUTATIONS: "Mutations", SUBTYPES: "Subtypes"}
 _LISTED_GRADES = (Grade.STRONG, Grade.MODERATE, Grade.ACROSS, Grade.ONE_COMPOUND)
@@ -169,10 +169,6 @@ def _panel(view: FindingsView, found: pd.DataFrame) -> Panel:
     )
 
 
-def _few(names: Sequence[str], most: int = 3) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
-
-
 def _sentence(row: Any) -> str:
     verb = "may be" if row.grade == Grade.ACROSS else "are"
     return f"{claims.claim(row.kind, row.feature, row.targets, row.effect, verb=verb)}."
@@ -181,8 +177,8 @@ def _sentence(row: Any) -> str:
 def _asides(row: Any) -> str:
     related = [claims.feature_label(row.kind, feature) for feature in row.related]
     return sentences(
-        f"Correlated {row.kind}: {_few(related)}." if related and row.kind != SUBTYPES else "",
-        f"The target could also be {_few(row.shadowed)}." if len(row.shadowed) else "",
+        f"Correlated {row.kind}: {few(related)}." if related and row.kind != SUBTYPES else "",
+        f"The target could also be {few(row.shadowed)}." if len(row.shadowed) else "",
         f"Rests on {row.key_compound}." if row.grade == Grade.ONE_COMPOUND else "",
     )
 
@@ -192,7 +188,7 @@ def _tissues(view: FindingsView, row: Any) -> str:
         return f"Across tissues\n{tissue_label(row.tissue)} leans this way"
     if row.tissue != PAN_CANCER:
         return tissue_label(row.tissue) + ("\nand across tissues" if row.is_echo else "")
-    clearest = _few(list(map(tissue_label, row.shown_in)), 2)
+    clearest = few(list(map(tissue_label, row.shown_in)), 2)
     label = "Across tissues" if len(view.data().tissues) > 1 else "All lines"
     return f"{label}\n{clearest}".strip()
 

@@ -232,6 +232,12 @@ def tissue_label(tissue: str) -> str:
     return tissue[0].upper() + tissue[1:].replace("_", " ")
 
 
+def subtype_label(subtype: str) -> str:
+    """GDSC's subtypes of the lung begin with their tissue, which pages name beside them."""
+    words = subtype.removeprefix("lung_").replace("_", " ")
+    return words[:1].upper() + words[1:]
+
+
 def _distinct(names: pd.Series) -> pd.Series:
     """Names for people, with the id added where two share a name."""
     return names.where(~names.duplicated(keep=False), names + " (" + names.index + ")")

@@ -12,9 +12,13 @@ from macau_explorer.engine.errors import UserError
 _COSMIC_IDS = range(683_665, 1_789_884)
 
 
+def is_cosmic_id(line: str) -> bool:
+    return line.isdecimal() and int(line) in _COSMIC_IDS
+
+
 def from_gdsc(lines: pd.Index) -> pd.Series:
     """The subtype of each of these line ids, or "" for one that GDSC does not list."""
-    if not any(line.isdecimal() and int(line) in _COSMIC_IDS for line in lines):
+    if not any(map(is_cosmic_id, lines)):
         return pd.Series("", lines, dtype=str)
     try:
         copy = downloads.GDSC_LINES.fetch()
