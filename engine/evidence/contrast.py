@@ -56,7 +56,8 @@ class Contrast:
                 "pathway_held": held[:, 0, 0], "in_carriers": alone[:, 1, 0], "in_others": alone[:, 2, 0],
                 "mutation": alone[:, 0, 1], "mutation_held": held[:, 0, 1],
             }  # fmt: skip
-        return with_intervals(*np.transpose(list(rows.values())), list(rows)).dropna()
+        values, errors = np.transpose(list(rows.values()))
+        return with_intervals(values, errors, list(rows)).dropna()
 
     @functools.cached_property
     def explained(self) -> pd.DataFrame:
