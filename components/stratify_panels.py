@@ -25,8 +25,10 @@ from macau_explorer.engine.synergy.stratification import (
     against_measured,
     chosen_combinations,
     rank,
+    sample_scores,
 )
 from macau_explorer.engine.synergy.threshold_tuning import FEWEST_LINES, tune
+from macau_explorer.engine.text import sentences
 
 _MOST_BARS = 20
 
@@ -70,7 +72,10 @@ def ranking_panel(view: StratifySpec, formula: Formula, controls: Sequence[Compo
         )
         return card("Ranking", note(reason), toolbar, span=6)
     scaled = (
-        wording.samples_note(view, library.SAMPLES.load(view.samples))
+        sentences(
+            wording.samples_note(view, library.SAMPLES.load(view.samples)),
+            sample_scores(view, formula).note(),
+        )
         if view.samples
         else f"Scores are z-scored within each {view.within} of the cohort."
     )

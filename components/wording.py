@@ -90,7 +90,10 @@ def pathway_mismatch(ours: pd.Index, theirs: pd.Index) -> str:
 
 
 def samples_note(spec: FitSpec, samples: Samples) -> str:
-    return samples.scaled_against + pathway_mismatch(spec.data().pathways.columns, samples.scores.columns)
+    ours, theirs = spec.data().pathways.columns, samples.scores.columns
+    # Samples lose a pathway whose genes they lack, and that is no sign of another model.
+    is_gap = theirs.isin(ours).all() and len(ours) - len(theirs) < 3
+    return samples.scaled_against + ("" if is_gap else pathway_mismatch(ours, theirs))
 
 
 def fit_methods(

@@ -20,6 +20,7 @@ from macau_explorer.engine.fitting.models import PER_TISSUE
 from macau_explorer.engine.fitting.screens import common_unit
 from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.prediction.predictor import Predictor, predicting_spec
+from macau_explorer.engine.text import sentences
 
 _ROWS_DRAWN = 20
 _SUBJECTS = {
@@ -182,9 +183,11 @@ def _for_samples(view: PredictionsView, predictor: Predictor) -> list[Block]:
         )
         return headed
 
-    note = (
-        f"{wording.samples_note(view, scored)} They are taken to vary as the lines of "
-        f"{view.cohort_label()} do, which a model of cell lines cannot check. {_INTERVALS}"
+    note = sentences(
+        wording.samples_note(view, scored),
+        predictor.completed(scores).note(),
+        f"They are taken to vary as the lines of {view.cohort_label()} do, which a model of cell lines cannot check.",
+        _INTERVALS,
     )
     title, rows = f"Predicted responses of {scored.title}", len(scores) * len(predictor.drugs)
     return [_long_panel(title, note, table, rows, {"Samples": scored.title, "Sample": view.sample})]

@@ -19,6 +19,7 @@ from macau_explorer.engine.jobs import store
 from macau_explorer.engine.jobs.effort import Effort
 from macau_explorer.engine.jobs.task import Arrays, Batch, Progress, Task
 from macau_explorer.engine.macau.problem import LANES, Problem
+from macau_explorer.engine.prediction.absent import Completed, complete
 
 _DRAWS = 128
 _WIDEST_LINK = 2000
@@ -129,20 +130,24 @@ class Predictor:
         mean, sd = self._for_new("drug", design.encode_drugs(raw), self.arrays["line_latent"])
         return _table(mean[0], sd[0], self.lines)
 
+    def completed(self, scores: pd.DataFrame) -> Completed:
+        return complete(self.spec, scores, pd.Index(self.arrays["features"]))
+
     def for_samples(self, scores: pd.DataFrame, count: int | None = None) -> pd.DataFrame:
         """`scores` are z-scores among the samples, which are taken to vary as the cohort's lines do.
 
-        The column `relative` is the prediction less the drug's typical one, and the lowest come first.
+        The column `relative` is the prediction less the drug's typical one, and the lowest come first. What stays
+        unknown of a pathway that they lack widens the intervals.
         """
-        features = self.arrays["features"].tolist()
-        if missing := [name for name in features if name not in scores.columns]:
-            raise UserError(
-                f"These samples have no score for {', '.join(missing[:5])}, which the model needs."
-            )
-        cohort, design = _design(self.spec)
-        raw = scores[features] * cohort.line_features.std() + cohort.line_features.mean()
-        unlabelled = np.zeros(len(raw), str)
-        encoded = design.encode_lines(raw.to_numpy(), unlabelled, unlabelled)
+        completed, (cohort, design) = self.completed(scores), _design(self.spec)
+        features = cohort.line_features
+
+        def encode(z_scores: np.ndarray) -> np.ndarray:
+            raw = z_scores * features.std().to_numpy() + features.mean().to_numpy()
+            unlabelled = np.zeros(len(raw), str)
+            return design.encode_lines(raw, unlabelled, unlabelled)
+
+        encoded = encode(completed.scores[features.columns].to_numpy())
         relative = self._mean_for_new_lines(encoded)
         relative -= self.typical().to_numpy(np.float32)
         samples, drugs = _lowest(relative, min(count or relative.size, relative.size))
@@ -151,6 +156,11 @@ class Predictor:
             np.unique(side, return_inverse=True) for side in (samples, drugs)
         )
         mean, sd = self._for_new("line", encoded[used_samples], self.arrays["drug_latent"][:, used_drugs])
+        if len(completed.absent):
+            steps = encode(completed.absent.to_numpy()[:, None] == features.columns.to_numpy())
+            slopes = self._mean_for_new_lines(steps) - self._mean_for_new_lines(encode(np.zeros(steps.shape)))
+            unknown = np.einsum("ad,ab,bd->d", slopes, completed.unexplained.to_numpy(), slopes)
+            sd = np.sqrt(sd**2 + unknown[used_drugs])
         index = pd.MultiIndex([scores.index, self.drugs], [samples, drugs], names=["sample", "drug"])
         return _table(mean[rows, columns], sd[rows, columns], index).assign(relative=relative[samples, drugs])
 

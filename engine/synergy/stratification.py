@@ -19,11 +19,14 @@ from macau_explorer.engine.fitting.hits import hits
 from macau_explorer.engine.fitting.scaling import standardised
 from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.jobs import store
+from macau_explorer.engine.prediction.absent import Completed, complete
 from macau_explorer.engine.synergy import delta_pa
 from macau_explorer.engine.synergy.measured import Measured, measured_in
 from macau_explorer.engine.trust.significance import Q_THRESHOLD, PermutationTask, Significance
 
 Names = tuple[str, ...]
+# Below this, the order of samples would owe more to what is unknown of them than to what is known.
+_LEAST_KNOWN_SHARE = 0.5
 
 
 class StratifySpec(FitSpec):
@@ -132,6 +135,20 @@ def screen_scores(spec: FitSpec, measured: Measured) -> pd.DataFrame:
     return cohort_scores(spec) if own is None else own
 
 
+def sample_scores(spec: StratifySpec, formula: delta_pa.Formula) -> Completed:
+    """Those of the spec's samples, with an estimate of any pathway that the formula uses and they lack."""
+    used = pd.Index([*formula.sensitive, *formula.resistant]).unique()
+    completed = complete(spec, library.SAMPLES.load(spec.samples).scores, used)
+    known = completed.known_share(pd.Series(formula.coefficients(list(used)), used))
+    if known < _LEAST_KNOWN_SHARE:
+        raise UserError(
+            f"These samples have no score for {', '.join(completed.absent)}, and their other pathways tell only "
+            f"{known:.0%} of the variance of this Delta PA. Choose other groups, or score them again with a lower "
+            "share of genes that a pathway needs."
+        )
+    return completed
+
+
 def rank(spec: StratifySpec, formula: delta_pa.Formula) -> pd.DataFrame:
     """The cohort's lines, or the spec's samples, best first: name, delta_pa, and what went into it."""
     if spec.samples:
@@ -139,7 +156,7 @@ def rank(spec: StratifySpec, formula: delta_pa.Formula) -> pd.DataFrame:
             raise UserError(
                 "Scored samples have no mutations. Remove the mutation terms and filter to rank them."
             )
-        values = library.SAMPLES.load(spec.samples).scores
+        values = sample_scores(spec, formula).scores
         names = values.index.to_series()
     else:
         values, names = _with_mutations(spec, formula, cohort_scores(spec)), spec.data().line_labels

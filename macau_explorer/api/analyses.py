@@ -212,6 +212,8 @@ def _ranking(work: Work, spec: stratification.StratifySpec) -> pd.DataFrame | No
         )
     if spec.samples:
         work.note(library.SAMPLES.load(spec.samples).scaled_against)
+        if estimated := stratification.sample_scores(spec, derived.formula).note():
+            work.note(estimated)
     return table
 
 
