@@ -2,10 +2,22 @@
 (() => {
   // A redraw would lose the progress bars, so it waits for the last file that is on its way.
   let sending = 0;
+  let busy = false;
+
+  // The second click of a double click comes while the first is answered, or while the page is redrawn after it.
+  const once = (action) => async (data) => {
+    if (busy || "loading" in document.body.dataset) return;
+    busy = true;
+    await action(data).finally(() => (busy = false));
+  };
+
+  // The id behind this page's uploads, one for each kind of import.
+  const visit = () => document.querySelector("[data-visit]").dataset.visit;
 
   async function ask(method, path, body) {
     const response = await fetch(path, { method, body });
     if (!response.ok) throw new Error(await response.text());
+    return response.text();
   }
 
   function put(path, file, onProgress) {
@@ -24,7 +36,7 @@
   const written = (options) => (Object.keys(options).length ? JSON.stringify(options) : "");
 
   // What was said about a file's columns does not hold for the one that replaces it.
-  function fileChanged(upload, role) {
+  function fileChanged(role, upload) {
     const options = corrections();
     for (const name of ["rows", "columns", "sheets"]) delete options[name]?.[role];
     if (role === "response") delete options.measure;
@@ -41,14 +53,14 @@
     const { upload, limit } = slot.closest("[data-upload]").dataset;
     const kind = slot.querySelector("input")?.value.trim();
     const role = slot.dataset.role + (kind ?? "");
-    const [bar, page] = [slot.querySelector("progress"), location.pathname];
+    const [bar, page, visited] = [slot.querySelector("progress"), location.pathname, visit()];
     sending++;
     try {
       if (kind === "") throw new Error("First name this kind of features, such as fingerprints.");
       if (file.size > limit) throw new Error(`${file.name} is over ${limit / 1e9} GB, which is the limit. Gzip it.`);
       slot.dataset.sending = "";
       await put(`uploads/${upload}/${encodeURIComponent(role)}`, file, (share) => (bar.value = share));
-      if (location.pathname === page) fileChanged(upload, role);
+      if (location.pathname === page) fileChanged(role, visited);
     } catch (error) {
       macau.toast(error.message);
     }
@@ -60,7 +72,7 @@
     const [name, title] = ["name", "title"].map((field) => document.getElementById(`${form}-${field}`).value.trim());
     await ask("PUT", path, JSON.stringify({ ...what, name, title }));
     scrollTo(0, 0);
-    macau.go(`data?imported=${name}`);
+    macau.go(`data?upload=${visit()}&imported=${name}`);
   }
 
   Object.assign(macau.actions, {
@@ -73,7 +85,7 @@
     async removeFile(_, button) {
       const [{ upload }, { role }] = ["[data-upload]", "[data-role]"].map((outer) => button.closest(outer).dataset);
       await ask("DELETE", `uploads/${upload}/${encodeURIComponent(role)}`);
-      fileChanged(upload, role);
+      fileChanged(role, visit());
       macau.go(location.href);
     },
 
@@ -84,23 +96,26 @@
 
     async discardUpload({ id }) {
       await ask("DELETE", `uploads/${id}`);
-      macau.go("data");
+      macau.setOptions({}, ["options", "attempt"]);
     },
 
-    async confirmImport({ task }) {
-      await store("library", "import", { task: JSON.parse(task) });
-    },
+    confirmImport: once(({ task }) => store("library", "import", { task: JSON.parse(task) })),
 
-    async confirmPool({ datasets }) {
-      await store("library/pools", "pool", { datasets: JSON.parse(datasets) });
-    },
+    confirmPool: once(({ datasets }) => store("library/pools", "pool", { datasets: JSON.parse(datasets) })),
 
-    async deleteStored({ name }) {
+    redoImport: once(async ({ name }) => {
+      const upload = visit();
+      const kind = await ask("PUT", `library/${name}/redo/${upload}`);
+      scrollTo(0, 0);
+      macau.go(`data?kind=${kind}&upload=${upload}`);
+    }),
+
+    deleteStored: once(async ({ name }) => {
       await ask("DELETE", `library/${name}`);
       macau.toast(`Deleted ${name}`);
       macau.forgetCohort();
       macau.setOptions({}, ["delete", "imported"]);
-    },
+    }),
   });
 
   for (const type of ["dragover", "drop"]) {

@@ -1,27 +1,27 @@
 """A lab's own files: add them, read the report, correct it, confirm. Pooling, and what is in the library."""
 
 import json
-from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Self
 
 import dash_mantine_components as dmc
 from dash import html
 from dash.development.base_component import Component
 from pydantic import Field, ValidationError
 
-from macau_explorer.components import controls, upload_report
-from macau_explorer.components.elements import actions, button, button_link, card, note, notice
+from macau_explorer.components import controls, library_listing, upload_report
+from macau_explorer.components.elements import actions, button, card, note, notice
 from macau_explorer.components.jobs import job_box
 from macau_explorer.components.links import link
 from macau_explorer.components.page import Block, Page
-from macau_explorer.components.upload_slots import SLOTS, download_link, files_for, slots
+from macau_explorer.components.upload_slots import SLOTS, files_for, slots
 from macau_explorer.components.views import View
 from macau_explorer.engine import library
 from macau_explorer.engine.errors import UserError, explain
-from macau_explorer.engine.importing import uploads
+from macau_explorer.engine.importing import kept, uploads
 from macau_explorer.engine.importing.options import Options
 from macau_explorer.engine.importing.report import Report
 from macau_explorer.engine.importing.task import ImportTask
+from macau_explorer.engine.text import some
 
 _PATH = "data"
 _KINDS = {"screen": "A drug screen", "combinations": "A combination screen", "samples": "Samples to score"}
@@ -33,9 +33,12 @@ _INTRODUCTIONS = {
 
 
 class DataView(View):
-    """`attempt` is 0 until the files are to be read. `options` are the corrections, as JSON."""
+    """`upload` leads to an upload for each kind. `attempt` is 0 until the files are to be read.
 
-    kind: Literal["screen", "combinations", "samples"] = "screen"
+    `options` are the corrections, as JSON.
+    """
+
+    kind: uploads.Kind = "screen"
     upload: uploads.Id | None = None
     options: str = Field("", max_length=100_000)
     attempt: int = Field(0, ge=0, le=999)
@@ -43,10 +46,21 @@ class DataView(View):
     delete: str = Field("", max_length=60)
     pool: tuple[str, ...] = Field((), max_length=library.MOST_POOLED)
 
+    def completed(self) -> Self:
+        """Files that were read before come back with their corrections."""
+        if not self.upload or self.attempt or self.options:
+            return self
+        options = uploads.history(uploads.of_kind(self.upload, self.kind)).options
+        return (
+            self.changed(options=options.model_dump_json(exclude_defaults=True), attempt=1)
+            if options
+            else self
+        )
+
 
 def _content(view: DataView) -> list[Block]:
-    items = library.items()
-    upload = view.upload or uploads.new_id()
+    items, visit = library.items(), view.upload or uploads.new_id()
+    upload = uploads.of_kind(visit, view.kind)
     files = files_for(view.kind, uploads.files(upload))
     shown, _ = SLOTS[view.kind]
     # The first slot is for the main file, which is enough to start reading.
@@ -62,19 +76,33 @@ def _content(view: DataView) -> list[Block]:
         steps.append(button("Read the files", "readFiles", primary=True, attempt="1"))
     if files:
         steps.append(html.Div(button("Start again", "discardUpload", id=upload), className="aside"))
+    redoes = uploads.history(upload).redoes
+    marks: dict[str, Any] = {"data-visit": visit}
     adding = card(
-        "1. Add the files",
+        f"1. The files of {redoes}" if redoes else "1. Add the files",
         note(
             _INTRODUCTIONS[view.kind],
             html.Br(),
-            "Choose or drop CSV, TSV, gzip or xlsx files. They stay on this server.",
+            "Choose or drop CSV, TSV, gzip or xlsx files. They stay on this server, until the import is deleted.",
         ),
-        slots(view.kind, upload, files),
+        html.Div(slots(view.kind, upload, files), **marks),
         html.Div(steps, className="controls") if steps else None,
     )
-    welcome = [_welcome(item) for item in items if item.name == view.imported]
+    welcome = [library_listing.welcome(item) for item in items if item.name == view.imported]
     checking = _checking(view, upload, files, options) if ready and view.attempt else []
-    return [*welcome, adding, *checking, _pooling(view), _library(view, items)]
+    listing = library_listing.listing(items, view.delete, lambda name: link(_PATH, view, delete=name))
+    return [*welcome, *_waiting(view, visit), adding, *checking, _pooling(view), listing]
+
+
+def _waiting(view: DataView, visit: str) -> list[Component]:
+    """The imports of other kinds that were begun and not finished."""
+    notices = []
+    for kind in uploads.KINDS.values():
+        if kind != view.kind and (files := uploads.files(uploads.of_kind(visit, kind))):
+            back = html.A("Go back to it", href=link(_PATH, kind=kind, upload=visit))
+            names = some(file.name for file in files.values())
+            notices.append(notice(f"Another import is waiting, with {names}. ", back))
+    return notices
 
 
 def _checking(
@@ -100,8 +128,9 @@ def _checking(
 
 
 def _confirming(task: ImportTask, report: Report) -> Component:
+    redoes = uploads.history(task.upload).redoes
     fields = [
-        *_naming("import", "my-screen", kept_for=task.upload),
+        *_naming("import", "my-screen", kept_for=task.upload, name=redoes and kept.next_version(redoes)),
         button("Import", "confirmImport", primary=True, task=task.model_dump_json()),
     ]
     undecided = f" {len(report.questions):,} ambiguous names above are undecided." if report.questions else ""
@@ -112,13 +141,20 @@ def _confirming(task: ImportTask, report: Report) -> Component:
     )
 
 
-def _naming(form: str, example: str, *, kept_for: str) -> list[Component]:
+def _naming(form: str, example: str, *, kept_for: str, name: str = "") -> list[Component]:
     # Kept through the redraws that corrections cause.
-    typed: dict[str, Any] = {"persistence": kept_for, "persistence_type": "memory", "value": ""}
+    typed: dict[str, Any] = {"persistence": kept_for, "persistence_type": "memory"}
     return [
-        dmc.TextInput(id=f"{form}-name", label="Name, for links", placeholder=example, w=220, **typed),
         dmc.TextInput(
-            id=f"{form}-title", label="Title, for pages", placeholder="The same as its name", w=300, **typed
+            id=f"{form}-name", label="Name, for links", value=name, placeholder=example, w=220, **typed
+        ),
+        dmc.TextInput(
+            id=f"{form}-title",
+            label="Title, for pages",
+            value="",
+            placeholder="The same as its name",
+            w=300,
+            **typed,
         ),
     ]
 
@@ -153,59 +189,9 @@ def _pool_preview(names: tuple[str, ...]) -> list[Component]:
     confirm = button("Pool", "confirmPool", primary=True, datasets=json.dumps(names))
     return [
         notice(html.Strong("Ready to pool: "), f"{pooled.summary}. Nothing is stored yet.", tone="good"),
-        _decisions(pooled.notes),
+        library_listing.decisions(pooled.notes),
         html.Div([*_naming("pool", "my-pool", kept_for="pool"), confirm], className="controls"),
     ]
-
-
-def _decisions(notes: Sequence[str]) -> Component:
-    return html.Ul([html.Li(text) for text in notes], className="decisions")
-
-
-def _welcome(item: library.Item) -> Component:
-    if item.shelf is library.DATASETS:
-        onward: Any = html.A("Open its heatmap", href=link("heatmap", dataset=item.name))
-    elif item.shelf is library.COMBINATIONS:
-        onward = "The pages on combinations now offer it."
-    else:
-        onward = "The Stratify and Predictions pages now offer them."
-    return notice(html.Strong(f"Imported {item.title}: "), f"{item.summary}. ", onward, tone="good")
-
-
-def _library(view: DataView, items: list[library.Item]) -> Component:
-    head = html.Thead(
-        html.Tr([html.Th(text) for text in ("Name", "Kind", "Contents", "Imported", "Actions")])
-    )
-    table = html.Table([head, html.Tbody([_row(view, item) for item in items])], className="listing library")
-    return card("On this server", html.Div(table, className="library-scroll"))
-
-
-def _row(view: DataView, item: library.Item) -> Component:
-    title = (
-        html.A(item.title, href=link("heatmap", dataset=item.name))
-        if item.shelf is library.DATASETS
-        else item.title
-    )
-    name = [title, " ", html.Code(item.name)] if item.name != item.title else title
-    contents: Any = item.summary
-    if item.notes:
-        details = html.Details(
-            [html.Summary("Where it comes from"), _decisions(item.notes)], className="remark"
-        )
-        contents = [item.summary, details]
-    buttons = [download_link("Export", f"library/{item.name}.zip", f"Export {item.name}", style="button")]
-    if item.imported and view.delete == item.name:
-        fate = "open the built-in one" if item.name in item.shelf.built_in else "stop working"
-        contents = html.Strong(
-            f"Delete it and all its results? This cannot be undone, and links to it will {fate}."
-        )
-        for_good: Any = button("Delete for good", "deleteStored", name=item.name)
-        for_good.className = "button danger"
-        buttons += [button_link("Keep", link(_PATH, view, delete=None)), for_good]
-    elif item.imported:
-        buttons.append(button_link("Delete", link(_PATH, view, delete=item.name)))
-    cells = (name, item.shelf.noun.capitalize(), contents, item.imported or "Built in", actions(*buttons))
-    return html.Tr([html.Td(cell) for cell in cells], key=item.name)
 
 
 PAGE = Page(

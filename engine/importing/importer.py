@@ -9,7 +9,7 @@ from typing import Any
 from macau_explorer.engine import library, settings
 from macau_explorer.engine.data import dataset
 from macau_explorer.engine.errors import UserError
-from macau_explorer.engine.importing import options, screens
+from macau_explorer.engine.importing import kept, options, screens
 from macau_explorer.engine.importing.expression import score_expression
 from macau_explorer.engine.importing.sheet import Inputs
 from macau_explorer.engine.library import formats
@@ -35,7 +35,9 @@ def read(inputs: Inputs) -> Stored:
     return dataset.Samples("", "", scored.values, scaling)
 
 
-def store(name: str, data: Stored, inputs: Inputs, *, title: str = "", dry_run: bool = False) -> None:
+def store(
+    name: str, data: Stored, inputs: Inputs, *, title: str = "", dry_run: bool = False, redoes: str = ""
+) -> None:
     shelf = options.shelf_for(inputs.files)
     with tempfile.TemporaryDirectory(dir=settings.folder("scratch")) as scratch:
         draft = Path(scratch) / "draft"
@@ -43,6 +45,7 @@ def store(name: str, data: Stored, inputs: Inputs, *, title: str = "", dry_run: 
         if dry_run:
             library.check_name(shelf, name, draft)
         else:
+            kept.keep(draft, inputs.files, redoes=redoes)
             library.adopt(shelf, name, draft, title=title)
 
 

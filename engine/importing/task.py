@@ -4,12 +4,13 @@ import shutil
 from collections.abc import Sequence
 
 import numpy as np
+from filelock import FileLock
 from pydantic import Field
 
-from macau_explorer.engine import library
+from macau_explorer.engine import library, settings
 from macau_explorer.engine.errors import OptionError, UserError
-from macau_explorer.engine.importing import uploads
-from macau_explorer.engine.importing.options import Options, shelf_for
+from macau_explorer.engine.importing import kept, uploads
+from macau_explorer.engine.importing.options import Options, Source, shelf_for
 from macau_explorer.engine.importing.report import Report
 from macau_explorer.engine.jobs import store
 from macau_explorer.engine.jobs.effort import SHORT_SECONDS, Effort, Tier
@@ -49,14 +50,22 @@ class ImportTask(Task):
         return None if result is None else Report.model_validate_json(result["report"].tobytes())
 
     def confirm(self, name: str, *, title: str = "") -> None:
-        """Store the draft that the report describes, and delete the upload."""
-        draft = uploads.draft_folder(self.upload, self.id)
-        if not draft.is_dir():
-            raise UserError(
-                "These files have been imported already, or were left for over a day. Add them again."
-            )
-        library.adopt(shelf_for(self.files), name, draft, title=title)
-        uploads.discard(self.upload)
+        """Store the draft that the report describes, and delete the upload. Asking twice is as asking once."""
+        shelf, draft = shelf_for(self.files), uploads.draft_folder(self.upload, self.id)
+        with FileLock(settings.folder("locks") / "confirming"):
+            if not draft.is_dir():
+                if shelf.is_stored(name) and shelf.describe(name).upload == self.upload:
+                    return
+                raise UserError(
+                    "These files have been imported already, or were left for over a day. Add them again."
+                )
+            library.check_name(shelf, name, draft)
+            kept.keep(draft, self._sources(), redoes=uploads.history(self.upload).redoes, upload=self.upload)
+            library.adopt(shelf, name, draft, title=title)
+            uploads.discard(self.upload)
+
+    def _sources(self) -> dict[str, Source]:
+        return {role: uploads.source(self.upload, file) for role, file in self.files.items()}
 
     def _read(self, progress: Progress | None) -> Arrays:
         from macau_explorer.engine.importing.importer import read, write_draft
@@ -65,8 +74,8 @@ class ImportTask(Task):
         report, draft = Report(), uploads.draft_folder(self.upload, self.id)
         shutil.rmtree(draft, ignore_errors=True)
         try:
-            sources = {role: uploads.source(self.upload, file) for role, file in self.files.items()}
-            inputs = Inputs(sources, self.options, report, progress or (lambda _: None))
+            uploads.remember(self.upload, options=self.options)
+            inputs = Inputs(self._sources(), self.options, report, progress or (lambda _: None))
             write_draft(read(inputs), inputs, draft)
         except OptionError as error:
             report.problem = error.without_options()

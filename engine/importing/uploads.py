@@ -1,24 +1,26 @@
 """Files that a browser has sent, kept under random ids until they are imported or abandoned.
 
-An upload is a folder of files, each in a role, and of the drafts that were made from them.
+An upload is a folder of files, each in a role, and of the drafts that were made from them. A visit to the
+Data page has one for each kind of import, so that finishing one leaves the others as they are.
 """
 
+import hashlib
 import re
 import secrets
 import shutil
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Annotated
+from typing import IO, Annotated, Literal
 
 from filelock import FileLock
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
-from macau_explorer.engine import settings
+from macau_explorer.engine import library, settings
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.files import staged
-from macau_explorer.engine.importing import limits
-from macau_explorer.engine.importing.options import KIND, Source
+from macau_explorer.engine.importing import kept, limits
+from macau_explorer.engine.importing.options import KIND, Options, Source
 from macau_explorer.engine.jobs import store
 
 _ID = "[0-9a-f]{24}"
@@ -27,6 +29,12 @@ MOST_FILES = 20
 _ABANDONED_AFTER_SECONDS = 24 * 3600
 
 Id = Annotated[str, Field(pattern=f"^{_ID}$")]
+Kind = Literal["screen", "combinations", "samples"]
+KINDS: dict[str, Kind] = {
+    library.DATASETS.key: "screen",
+    library.COMBINATIONS.key: "combinations",
+    library.SAMPLES.key: "samples",
+}
 Role = Annotated[str, Field(pattern=f"^{_ROLE}$")]
 
 
@@ -40,11 +48,57 @@ class File(BaseModel):
     size: int
 
 
+class History(BaseModel):
+    """redoes       the name of the import that its files were copied from
+    from_frames  the ids of the files that were first given as DataFrames
+    options      what these files were last read with, if they have been
+    """
+
+    redoes: str = ""
+    from_frames: tuple[Id, ...] = ()
+    options: Options | None = None
+
+
 _FILES = TypeAdapter(dict[str, File])
 
 
 def new_id() -> str:
     return secrets.token_hex(12)
+
+
+def of_kind(visit: str, kind: Kind) -> str:
+    """The id of a visit's upload for one kind of import."""
+    return visit if kind == "screen" else hashlib.sha256(f"{visit} {kind}".encode()).hexdigest()[:24]
+
+
+def history(upload: str) -> History:
+    try:
+        return History.model_validate_json((_folder(upload) / "history.json").read_bytes())
+    except FileNotFoundError:
+        return History()
+
+
+def remember(upload: str, **changes: object) -> None:
+    """Change some fields of its history. An upload that is gone stays so."""
+    if (changed := history(upload).model_copy(update=changes)) != history(upload):
+        with (
+            suppress(FileNotFoundError),
+            staged(_folder(upload) / "history.json", make_parent=False) as draft,
+        ):
+            draft.write_text(changed.model_dump_json(exclude_defaults=True))
+
+
+def start_redo(visit: str, name: str) -> Kind:
+    """Fill an upload of this visit with the files and options of something that was imported."""
+    earlier, kind = kept.earlier_import(name), KINDS[library.find(name).key]
+    if files(upload := of_kind(visit, kind)):
+        raise UserError("Other files are waiting above. Import them first, or choose Start again.")
+    for role, given in earlier.files.items():
+        with given.path.open("rb") as body:
+            receive(upload, role, given.name, body, given.path.stat().st_size)
+    from_frames = tuple(file.id for role, file in files(upload).items() if earlier.files[role].from_frame)
+    remember(upload, redoes=name, from_frames=from_frames, options=earlier.options)
+    return kind
 
 
 def files(upload: str) -> dict[str, File]:
@@ -79,7 +133,7 @@ def source(upload: str, file: File) -> Source:
     path = _folder(upload) / file.id
     if not path.is_file():
         raise UserError(f"{file.name} is no longer on the server. Add it again.")
-    return Source(path, file.name)
+    return Source(path, file.name, from_frame=file.id in history(upload).from_frames)
 
 
 def draft_folder(upload: str, draft: str) -> Path:
@@ -93,9 +147,12 @@ def discard(upload: str) -> None:
 
 
 def sweep() -> None:
+    """Discard what was abandoned, and the copies of files whose data set has been deleted."""
     for folder in settings.folder("uploads").iterdir():
         with suppress(FileNotFoundError, UserError):
-            if time.time() - folder.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
+            redoes = history(folder.name).redoes
+            is_orphan = redoes and not any(shelf.is_stored(redoes) for shelf in library.SHELVES)
+            if is_orphan or time.time() - folder.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
                 discard(folder.name)
 
 
@@ -107,6 +164,7 @@ def _replace(upload: str, role: str, file: File | None) -> None:
             listed[role] = file
         with staged(_folder(upload) / "files.json") as draft:
             draft.write_bytes(_FILES.dump_json(listed))
+        remember(upload, options=None)
         if former:
             (_folder(upload) / former.id).unlink(missing_ok=True)
 

@@ -54,6 +54,14 @@ def check_name(shelf: Shelf[Any], name: str, draft: Path | None = None) -> None:
         )
 
 
+def is_unused(name: str) -> bool:
+    """Whether nothing has this name, or ever had."""
+    return not any(
+        _record_of_deletion(shelf, name).exists() or name.casefold() in map(str.casefold, shelf.names())
+        for shelf in SHELVES
+    )
+
+
 def adopt(shelf: Shelf[Any], name: str, draft: Path, *, title: str = "") -> None:
     """Move a finished draft, from anywhere in the home, into the library."""
     with _lock():

@@ -5,6 +5,7 @@ Format 1 has none of these, so only its matrices, which are zip files, carry che
 
 import hashlib
 import json
+import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,7 +18,7 @@ from pyarrow.parquet import ParquetFile
 
 from macau_explorer.engine.arrays import map_array, read_array
 from macau_explorer.engine.errors import UserError
-from macau_explorer.engine.files import FORMAT_VERSION, check_format
+from macau_explorer.engine.files import FORMAT_VERSION, check_format, staged
 
 ABOUT = "about.json"
 # Those of samples, of a combination screen and of a data set.
@@ -53,6 +54,18 @@ def seal(folder: Path, about: Mapping[str, Any]) -> None:
     write_about(folder / ABOUT, {"format": FORMAT_VERSION, **about, "sha256": hashes})
 
 
+def add_files(draft: Path, files: Mapping[str, Path], *, provenance: Mapping[str, Any]) -> None:
+    """Copy files, by their new names, into a sealed folder that has yet to be adopted."""
+    about = read_about(draft)
+    for name, path in files.items():
+        with staged(draft / name, make_parent=False) as copy:
+            shutil.copyfile(path, copy)
+        about["sha256"][name] = _sha256(draft / name)
+    about["provenance"] |= provenance
+    with staged(draft / ABOUT, make_parent=False) as file:
+        write_about(file, about)
+
+
 def write_about(path: Path, about: Mapping[str, Any]) -> None:
     # As it will be read, since JSON turns every key into text.
     plain = json.loads(json.dumps(about))
@@ -80,17 +93,22 @@ def write_matrix(table: pd.DataFrame, path: Path) -> None:
     )
 
 
-def read_table(path: Path, about: Mapping[str, Any]) -> pd.DataFrame:
+def checked(path: Path, about: Mapping[str, Any]) -> Path:
     with _blaming(path):
         if about["format"] > 1 and _sha256(path) != about["sha256"][path.name]:
             raise Damaged(path.parent, path.name)
-        with path.open("rb") as file:
-            if path.suffix == ".parquet":
-                # On this thread alone: Arrow's own would let go of the file after the read has returned.
-                table: pd.DataFrame = ParquetFile(file, pre_buffer=False).read(use_threads=False).to_pandas()
-                return table
-            with ZipFile(file) as archive:
-                return _labelled(read_array(archive, "values"), archive)
+    return path
+
+
+def read_table(path: Path, about: Mapping[str, Any]) -> pd.DataFrame:
+    checked(path, about)
+    with _blaming(path), path.open("rb") as file:
+        if path.suffix == ".parquet":
+            # On this thread alone: Arrow's own would let go of the file after the read has returned.
+            table: pd.DataFrame = ParquetFile(file, pre_buffer=False).read(use_threads=False).to_pandas()
+            return table
+        with ZipFile(file) as archive:
+            return _labelled(read_array(archive, "values"), archive)
 
 
 def map_matrix(path: Path) -> pd.DataFrame:

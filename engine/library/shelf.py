@@ -41,6 +41,11 @@ class Item:
     simulated: bool | None = None
     # Whose work a public data set is, or what had to be decided to make a pool.
     notes: tuple[str, ...] = ()
+    # Whether the files that it was imported from are kept.
+    has_sources: bool = False
+    # The name of the import that this one redid, and the id of the upload that it came from.
+    redoes: str = ""
+    upload: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +86,8 @@ class Shelf(Generic[Stored]):
             about = folders.read_about(self.root / name)
         except UserError as error:
             return Item(self, name, name, str(error), "unknown")
-        summary = about["provenance"].get("report", {}).get("summary", "")
+        provenance = about["provenance"]
+        summary = provenance.get("report", {}).get("summary", "")
         return Item(
             self,
             name,
@@ -89,7 +95,10 @@ class Shelf(Generic[Stored]):
             summary,
             about.get("imported", "unknown"),
             about.get("simulated", False),
-            notes=tuple(about["provenance"].get("notes", ())),
+            notes=tuple(provenance.get("notes", ())),
+            has_sources="sources" in provenance,
+            redoes=provenance.get("redoes", ""),
+            upload=provenance.get("upload", ""),
         )
 
     def load(self, name: str) -> Stored:

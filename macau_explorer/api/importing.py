@@ -13,7 +13,7 @@ from macau_explorer.api.arguments import Names, Screen, names, unstored_name, wi
 from macau_explorer.api.work import ProgressOption, Work, working
 from macau_explorer.engine import library, settings
 from macau_explorer.engine.errors import UserError
-from macau_explorer.engine.importing import importer, options
+from macau_explorer.engine.importing import importer, kept, options
 from macau_explorer.engine.importing.layouts import is_heading
 from macau_explorer.engine.importing.options import Options, Source
 from macau_explorer.engine.importing.report import TOPICS, Report
@@ -35,11 +35,13 @@ def import_screen(
     combinations: Table | None = None, targets: Table | None = None, pathways: Table | None = None,
     expression: Table | None = None, lines: Table | None = None, drugs: Table | None = None,
     drug_features: Mapping[str, Table] | None = None, line_features: Mapping[str, Table] | None = None,
-    keep_expression: bool = False, gdsc: bool | None = None, model: ProgenyModel = "11", weights: Table | None = None,
-    scale: Scale | None = None, min_coverage: float = 0.2, match_line: Mapping[str, str] | None = None,
-    match_drug: Mapping[str, str] | None = None, rows: Mapping[str, str] | None = None,
-    column: Mapping[str, str] | None = None, sheet: Mapping[str, str] | None = None, ignore: Names = (),
-    decimal: Decimal | None = None, title: str = "", dry_run: bool = False, progress: ProgressOption = True,
+    keep_expression: bool | None = None, gdsc: bool | None = None, model: ProgenyModel | None = None,
+    weights: Table | None = None, scale: Scale | None = None, min_coverage: float | None = None,
+    match_line: Mapping[str, str] | None = None, match_drug: Mapping[str, str] | None = None,
+    rows: Mapping[str, str] | None = None, column: Mapping[str, str] | None = None,
+    sheet: Mapping[str, str] | None = None, ignore: Names = (), decimal: Decimal | None = None,
+    redo: str | None = None, afresh: bool = False, title: str = "", dry_run: bool = False,
+    progress: ProgressOption = True,
 ) -> Screen:  # fmt: skip
     """Read a screen of single drugs or of combinations. Each table is a DataFrame or the path of a file.
 
@@ -58,12 +60,15 @@ def import_screen(
     gdsc: Whether to look the lines up in GDSC. By default, only if their scores are needed.
     match_line: Which line a name stands for. "" leaves it out.
     match_drug: Which drug a name stands for.
-    model, weights, scale, min_coverage, rows, column, sheet, ignore, decimal, title, dry_run: As in `score`.
+    model, weights, scale, min_coverage, rows, column, sheet, ignore, decimal: As in `score`.
+    redo, afresh, title, dry_run: Likewise.
     """
     arguments = dict(locals())
-    if response is None and combinations is None:
+    if response is None and combinations is None and not redo:
         raise UserError("Give responses or combinations. To score samples that have no responses, use score.")
     with working(progress) as work:
+        if redo and library.find(redo) is library.SAMPLES:
+            raise UserError(f"“{redo}” is a set of samples. To redo it, use score.")
         data, report = _import(work, arguments)
     findings = pd.DataFrame([finding.model_dump() for finding in report.findings])
     return Screen(report.summary, work.annotated(findings), data)
@@ -71,29 +76,36 @@ def import_screen(
 
 @with_shared_options
 def score(
-    name: str | None = None, *, expression: Table, model: ProgenyModel = "11", weights: Table | None = None,
-    scale: Scale | None = None, min_coverage: float = 0.2, rows: Mapping[str, str] | None = None,
-    column: Mapping[str, str] | None = None, sheet: Mapping[str, str] | None = None, ignore: Names = (),
-    decimal: Decimal | None = None, title: str = "", dry_run: bool = False, progress: ProgressOption = True,
+    name: str | None = None, *, expression: Table | None = None, model: ProgenyModel | None = None,
+    weights: Table | None = None, scale: Scale | None = None, min_coverage: float | None = None,
+    rows: Mapping[str, str] | None = None, column: Mapping[str, str] | None = None,
+    sheet: Mapping[str, str] | None = None, ignore: Names = (), decimal: Decimal | None = None,
+    redo: str | None = None, afresh: bool = False, title: str = "", dry_run: bool = False,
+    progress: ProgressOption = True,
 ) -> pd.DataFrame:  # fmt: skip
     """PROGENy scores of samples such as patients or organoids: samples by pathways, z-scored across the samples.
 
     name: What to store them under, for pages and commands. Without one they are only returned.
     expression: Samples by genes, as from AnnData's `to_df()`, or the reverse. A DataFrame or a path.
-    model: The PROGENy model.
+    model: The PROGENy model, by default "11".
     weights: Your own genes by pathways, in place of PROGENy's.
     scale: The expression's scale, if it is misjudged.
-    min_coverage: The share of its genes that a pathway needs.
+    min_coverage: The share of its genes that a pathway needs, by default 0.2.
     rows: What a table's rows are, such as {"expression": "samples"}.
     column: Columns to use, such as {"expression.gene": "Symbol"}.
     sheet: The sheets of workbooks, such as {"expression": "TPM"}.
     ignore: Headers of columns to pass over, in any table.
     decimal: The decimal mark, where 1,234 is unclear.
+    redo: The name of an import whose stored files and options are read again, but for those that are given here.
+        If it is `name` too, the result is stored as the next version, such as ours-v2.
+    afresh: With `redo`, take only its files, and none of its options.
     title: What pages call it. The default is its name.
     dry_run: Check the name too, but store nothing.
     """
     arguments = dict(locals())
     with working(progress) as work:
+        if redo and library.find(redo) is not library.SAMPLES:
+            raise UserError(f"“{redo}” is a screen. To redo it, use import.")
         samples, _ = _import(work, arguments)
         return work.annotated(samples.scores.rename_axis("sample"))
 
@@ -108,22 +120,37 @@ def _import(work: Work, arguments: Mapping[str, Any]) -> tuple[Any, Report]:
             role: _source(role, table, Path(scratch) / str(number))
             for number, (role, table) in enumerate(tables)
         }
-        inputs = Inputs(files, _options(arguments))
+        inputs = _inputs(work, files, arguments)
+        if name and name == arguments["redo"]:
+            name = kept.next_version(name)
         try:
             if name is not None:
-                library.check_name(options.shelf_for(files), name)
+                library.check_name(options.shelf_for(inputs.files), name)
             data = importer.read(inputs)
             _note_findings(work, inputs.report)
         finally:
             _note_questions(work, inputs.report)
         if name is not None:
-            importer.store(name, data, inputs, title=title, dry_run=dry_run)
+            importer.store(name, data, inputs, title=title, dry_run=dry_run, redoes=arguments["redo"] or "")
     if name is None or dry_run:
         outcome = "Read" if name is None else f"Would store {name}"
         work.note(f"{outcome}: {inputs.report.summary}.")
         return replace(data, name=unstored_name(), title=title or name or "Your screen"), inputs.report
     work.note(f"Stored {name}: {inputs.report.summary}.")
     return replace(data, name=name, title=title or name), inputs.report
+
+
+def _inputs(work: Work, files: Mapping[str, Source], arguments: Mapping[str, Any]) -> Inputs:
+    given, redo = _options(arguments), arguments["redo"]
+    if not redo:
+        if arguments["afresh"]:
+            raise UserError("afresh goes with redo, which names the import whose files are to be read again.")
+        return Inputs(files, given)
+    earlier = kept.earlier_import(redo)
+    again = replace(earlier, options=Options()) if arguments["afresh"] else earlier
+    again = again.corrected(files, given)
+    work.note(f"Redoing {redo}, with the options {again.options.model_dump_json(exclude_defaults=True)}.")
+    return Inputs(again.files, again.options)
 
 
 def _tables(arguments: Mapping[str, Any]) -> dict[str, Table]:
@@ -178,7 +205,7 @@ def _options(arguments: Mapping[str, Any]) -> Options:
     options = {name: value for name, value in arguments.items() if name in Options.model_fields} | {
         "columns": columns,
         "sheets": arguments["sheet"],
-        "ignore": names(arguments["ignore"]),
+        "ignore": names(arguments["ignore"]) or None,
         "line_matches": arguments.get("match_line"),
         "drug_matches": arguments.get("match_drug"),
     }

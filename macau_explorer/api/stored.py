@@ -15,6 +15,7 @@ from macau_explorer.engine import library
 from macau_explorer.engine.data import downloads
 from macau_explorer.engine.data.dataset import CombinationScreen, Dataset, Samples
 from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.importing import uploads
 from macau_explorer.engine.importing.exporting import write_archive
 
 
@@ -82,8 +83,9 @@ def export(name: str | Screen, *, out: str | os.PathLike[str]) -> None:
 
 
 def delete(name: str) -> None:
-    """Delete something that was imported, and all results computed from it. It does not ask first."""
+    """Delete something that was imported, its files and all results computed from it. It does not ask first."""
     library.delete(name)
+    uploads.sweep()
 
 
 def mirror(folder: str | os.PathLike[str]) -> pd.DataFrame:

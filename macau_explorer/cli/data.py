@@ -25,13 +25,28 @@ def _pairs(shape: str, text: str) -> Any:
 Name = Annotated[str, typer.Argument(help="Letters, digits, - and _.")]
 Title = Annotated[str, typer.Option(help="What pages call it. The default is its name.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Report, and store nothing.")]
-Model = Annotated[Literal["11", "14", "14-mouse"], typer.Option(help="The PROGENy model.")]
+Redo = Annotated[
+    str | None,
+    typer.Option(
+        metavar="EARLIER",
+        help="Read this import's stored files again, with its options but for those given here. "
+        "If it is NAME too, the result is the next version, NAME-v2.",
+    ),
+]
+Afresh = Annotated[
+    bool, typer.Option("--afresh", help="With --redo, take its files but none of its options.")
+]
+Model = Annotated[
+    Literal["11", "14", "14-mouse"] | None, typer.Option(help="The PROGENy model, by default 11.")
+]
 Weights = Annotated[Path | None, _file("Your own genes by pathways, in place of PROGENy's.")]
 Scale = Annotated[
     Literal["log", "linear", "counts"] | None,
     typer.Option(help="The expression's scale, if it is misjudged."),
 ]
-MinCoverage = Annotated[float, typer.Option(help="The share of its genes that a pathway needs.")]
+MinCoverage = Annotated[
+    float | None, typer.Option(help="The share of its genes that a pathway needs, by default 0.2.")
+]
 Rows = Annotated[list[str] | None, _pairs("ROLE=WHAT", "What a file's rows are, such as response=lines.")]
 Column = Annotated[
     list[str] | None, _pairs("ROLE.COLUMN=HEADER", "A column to use, such as response.value=AUC.")
@@ -66,16 +81,16 @@ def import_(
         list[str] | None, _pairs("KIND=FILE", "Another one about lines, such as mutations.")
     ] = None,
     keep_expression: Annotated[
-        bool, typer.Option("--keep-expression", help="Keep all genes as features.")
-    ] = False,
+        bool | None, typer.Option(help="Keep all genes as features. By default they are not.")
+    ] = None,
     gdsc: Annotated[
         bool | None,
         typer.Option(help="Look the lines up in GDSC. By default, only if their scores are needed."),
     ] = None,
-    model: Model = "11",
+    model: Model = None,
     weights: Weights = None,
     scale: Scale = None,
-    min_coverage: MinCoverage = 0.2,
+    min_coverage: MinCoverage = None,
     match_line: Annotated[
         list[str] | None, _pairs("NAME=ID", "Which line a name is; NAME= leaves it out.")
     ] = None,
@@ -85,6 +100,8 @@ def import_(
     sheet: Sheet = None,
     ignore: Ignore = None,
     decimal: Decimal = None,
+    redo: Redo = None,
+    afresh: Afresh = False,
     title: Title = "",
     dry_run: DryRun = False,
 ) -> None:
@@ -95,22 +112,24 @@ def import_(
 def score(
     name: Name,
     *,
-    expression: Annotated[Path, _file("Genes by samples, or the reverse.")],
+    expression: Annotated[Path | None, _file("Genes by samples, or the reverse.")] = None,
     out: Annotated[
         Path | None,
         typer.Option(
             metavar="FILE", callback=writable, help="Also write the scores as CSV; - is standard output."
         ),
     ] = None,
-    model: Model = "11",
+    model: Model = None,
     weights: Weights = None,
     scale: Scale = None,
-    min_coverage: MinCoverage = 0.2,
+    min_coverage: MinCoverage = None,
     rows: Rows = None,
     column: Column = None,
     sheet: Sheet = None,
     ignore: Ignore = None,
     decimal: Decimal = None,
+    redo: Redo = None,
+    afresh: Afresh = False,
     title: Title = "",
     dry_run: DryRun = False,
 ) -> None:
@@ -157,7 +176,7 @@ def export(
 def delete(
     name: Name, yes: Annotated[bool, typer.Option("--yes", help="Do not ask for confirmation.")] = False
 ) -> None:
-    """Delete something that was imported, and all results computed from it."""
+    """Delete something that was imported, its files and all results computed from it."""
     from macau_explorer.engine import library
 
     shelf = library.deletable(name)

@@ -70,7 +70,14 @@ def pool() -> Response:
 @blueprint.delete("/library/<name>")
 def delete(name: str) -> Response:
     library.delete(name)
+    uploads.sweep()
     return Response(status=204)
+
+
+@blueprint.put("/library/<name>/redo/<visit>")
+def redo(name: str, visit: str) -> Response:
+    """The reply is the kind of import. The files themselves never leave the server."""
+    return Response(uploads.start_redo(visit, name), mimetype="text/plain")
 
 
 @blueprint.get("/library/<name>.zip")

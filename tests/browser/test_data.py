@@ -73,8 +73,16 @@ def test_a_report_is_corrected_and_the_screen_exported_and_deleted(open_tab, ser
     confirm(tab, "ours")
     assert list((server.home / "uploads").iterdir()) == []
 
+    press(tab, "Redo")
+    expect(page.get_by_text("The files of ours")).to_be_visible()
+    tab.pick("Measure", "log10 IC50")
+    expect(page.get_by_text("Read as log10 IC50")).to_be_visible()
+    expect(page.get_by_text("Measured more than once")).to_be_visible()
+    press(tab, "Import")
+    expect(page.get_by_text("Imported again as ours-v2")).to_be_visible()
+
     with page.expect_download() as download:
-        page.get_by_role("link", name="Export ours").click()
+        page.get_by_role("link", name="Export ours", exact=True).click()
     assert download.value.suggested_filename == "ours.zip"
     tab.follow("Delete")
     assert (server.home / "datasets/ours").is_dir()
@@ -96,9 +104,13 @@ def test_data_sets_are_pooled(open_tab, server):
     expect(page.get_by_text("A screen can be in a pool only once")).to_be_visible()
 
 
-def test_the_example_files_are_scored_as_samples(open_tab, server, tmp_path):
+def test_samples_are_scored_while_a_screen_waits(open_tab, server, tmp_path):
     tab = open_tab(server.url)
     page = tab.visit("data")
+    add(tab, "Responses", Lab(tmp_path).file(WIDE, "waiting.csv"))
+    tab.pick("Measure", "pIC50")
+    press(tab, "Read the files")
+    expect(page.get_by_text("This cannot be imported yet")).to_be_visible()
     tab.choose("Import", "Samples to score")
     for slot in ("Expression", "Gene weights"):
         with page.expect_download() as download:
@@ -107,4 +119,11 @@ def test_the_example_files_are_scored_as_samples(open_tab, server, tmp_path):
         add(tab, slot, path)
     press(tab, "Read the files")
     expect(page.get_by_text("10 of 10 genes")).to_have_count(11)
-    confirm(tab, "patients")
+    page.get_by_label("Name, for links").fill("patients")
+    tab.changing(page.get_by_role("button", name="Import", exact=True).dblclick)
+    expect(page.get_by_text("Imported patients")).to_be_visible()
+    expect(page.locator("#toast")).to_be_empty()
+    expect(page.get_by_role("group", name="Responses", exact=True)).to_contain_text("waiting.csv")
+    assert "pic50" in tab.options["options"]
+    tab.follow("Predict their responses")
+    expect(page.get_by_text("Predicted responses of patients")).to_be_visible()

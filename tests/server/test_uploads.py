@@ -51,6 +51,8 @@ def test_from_upload_to_export_and_deletion(client, home):
     assert library.DATASETS.imported() == []
     assert "already" in confirm(client, task, "demo").text
     assert confirm(client, task, "ours").status_code == 204
+    assert confirm(client, task, "ours").status_code == 204
+    assert "imported already" in confirm(client, task, "again").text
     assert library.DATASETS.load("ours").response.shape == (12, 34)
     assert [*(home / "uploads").iterdir(), *(home / "results").iterdir()] == []
     with client.get("/macau/library/ours.zip") as sent, zipfile.ZipFile(io.BytesIO(sent.data)) as archive:
