@@ -24,7 +24,8 @@ else:
 
     __all__ = [
         "Screen", "UserError", "datasets", "delete", "export", "figure", "findings", "fit", "import_screen", "load",
-        "mirror", "numbers", "pool", "precompute", "recompute", "score", "serve", "stratify", "synergy", "validate",
+        "mirror", "numbers", "pool", "precompute", "predict", "recompute", "resembles",
+        "score", "serve", "stratify", "synergy", "validate",
     ]  # fmt: skip
 
     def __dir__() -> list[str]:

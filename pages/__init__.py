@@ -20,6 +20,7 @@ _MODULES = (
     "synergy",
     "stratify",
     "enrichment",
+    "screen",
     "data",
     "jobs",
 )

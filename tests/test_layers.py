@@ -13,6 +13,7 @@ ENGINE_LAYERS = [
     "library",
     "importing",
     "fitting",
+    "reference",
     "evidence",
     "trust",
     "biomarkers",

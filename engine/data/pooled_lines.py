@@ -22,7 +22,7 @@ class PooledLines:
 
     def add(self, part: Dataset) -> dict[str, str]:
         """Take in another data set's lines, and return the id that each has in the pool."""
-        ids = self._match(part)
+        ids = self.match(part)
         self._add_labels(part.lines.assign(subtype=part.subtypes).rename(index=ids), part.title)
         for kind, table in part.line_features.items():
             renamed = table[table.index.isin(list(ids))].rename(index=ids)
@@ -32,7 +32,8 @@ class PooledLines:
                 self._add_features(kind, renamed, part.title)
         return ids
 
-    def _match(self, part: Dataset) -> dict[str, str]:
+    def match(self, part: Dataset) -> dict[str, str]:
+        """The id that each of another data set's lines would have in the pool."""
         known, names = self.table["name"].to_dict(), part.lines["name"].to_dict()
         # Two labs may both number their lines from 1, so an id does not count against the names.
         ids = {

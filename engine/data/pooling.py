@@ -99,14 +99,14 @@ def _check_for_copies(drugs: pd.DataFrame, response: pd.DataFrame, part_of: np.n
     values = response.to_numpy()
     for compound, rows in drugs.groupby("compound", sort=False).indices.items():
         for first, second in itertools.combinations(rows, 2):
-            if part_of[first] != part_of[second] and _are_copies(values[first], values[second]):
+            if part_of[first] != part_of[second] and are_copies(values[first], values[second]):
                 raise UserError(
                     f"{drugs.screen.iloc[first]} and {drugs.screen.iloc[second]} have the same measurements of "
                     f"{compound}. A screen can be in a pool only once, or it would count as its own confirmation."
                 )
 
 
-def _are_copies(first: np.ndarray, second: np.ndarray) -> bool:
+def are_copies(first: np.ndarray, second: np.ndarray) -> bool:
     both = ~np.isnan(first + second)
     if min(len(np.unique(first[both])), len(np.unique(second[both]))) < _FEWEST_DISTINCT_VALUES:
         return False

@@ -4,7 +4,14 @@ import functools
 from dataclasses import replace
 from typing import Any
 
-from macau_explorer.engine.data import atlas, combination_screens, gdsc, public_screens, simulation
+from macau_explorer.engine.data import (
+    atlas,
+    combination_screens,
+    gdsc,
+    public_screens,
+    simulated_atlas,
+    simulation,
+)
 from macau_explorer.engine.data.dataset import CombinationScreen, Dataset, Samples
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.library import folders, formats, public
@@ -47,7 +54,13 @@ DATASETS: Shelf[Dataset] = Shelf(
     "datasets",
     "data set",
     formats.read_dataset,
-    {name: _simulated_study(name) for name in simulation.STUDIES} | _PUBLIC_DATASETS,
+    {name: _simulated_study(name) for name in simulation.STUDIES}
+    | _PUBLIC_DATASETS
+    | {
+        simulated_atlas.NAME: BuiltIn(
+            simulated_atlas.TITLE, simulated_atlas.build, simulated=True, gives_way=True
+        )
+    },
 )
 COMBINATIONS: Shelf[CombinationScreen] = Shelf(
     "combinations",

@@ -7,7 +7,7 @@ import typer
 from pydantic import ValidationError
 
 import macau_explorer
-from macau_explorer.cli import analyses, data, evidence
+from macau_explorer.cli import analyses, data, evidence, small_screens
 from macau_explorer.engine.errors import Option, OptionError, UserError, explain
 
 commands = typer.Typer(
@@ -37,6 +37,8 @@ def serve(host: Host = "127.0.0.1", port: Port = 8050, precompute: Precompute = 
 
 
 commands.command()(evidence.findings)
+commands.command()(small_screens.resembles)
+commands.command()(small_screens.predict)
 commands.command()(analyses.fit)
 commands.command()(analyses.validate)
 commands.command()(analyses.synergy)

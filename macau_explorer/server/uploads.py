@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from macau_explorer.engine import library, settings
 from macau_explorer.engine.errors import UserError, explain
 from macau_explorer.engine.importing import exporting, limits, uploads
+from macau_explorer.engine.importing.adopting import adopt_target
 from macau_explorer.engine.importing.task import ImportTask
 
 blueprint = Blueprint("uploads", __name__)
@@ -20,6 +21,11 @@ class _Confirmation(BaseModel):
     task: ImportTask
     name: str
     title: str = ""
+
+
+class _Adoption(BaseModel):
+    drug: str
+    target: str
 
 
 class _Pooling(BaseModel):
@@ -65,6 +71,14 @@ def pool() -> Response:
     library.check_name(library.DATASETS, asked.name)
     library.store_pool(asked.name, library.pool_of(asked.datasets), title=asked.title)
     return Response(status=204)
+
+
+@blueprint.put("/library/<name>/targets")
+def add_target(name: str) -> Response:
+    """The reply is the name of the new version."""
+    request.max_content_length = _LARGEST_CONFIRMATION
+    asked = _Adoption.model_validate_json(request.get_data())
+    return Response(adopt_target(name, asked.drug, asked.target), mimetype="text/plain")
 
 
 @blueprint.delete("/library/<name>")

@@ -1,0 +1,155 @@
+"""Which of the reference's findings hold in a screen, and what its single drugs show by themselves."""
+
+import functools
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from macau_explorer.components import claims
+from macau_explorer.components.elements import card, note
+from macau_explorer.components.entity_links import linker
+from macau_explorer.components.jobs import waiting_card
+from macau_explorer.components.links import link
+from macau_explorer.components.page import Block, Panel
+from macau_explorer.components.screen_view import ScreenView
+from macau_explorer.engine.data.dataset import PAN_CANCER, PATHWAYS, Dataset, tissue_label
+from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.evidence.cells import FOUND_BELOW
+from macau_explorer.engine.evidence.replication import Verdict, replication
+from macau_explorer.engine.evidence.subjects import Subject, biomarkers
+from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.jobs.store import Pending
+from macau_explorer.engine.text import counted, few, sentences
+
+_TONES = {Verdict.HOLDS: "good", Verdict.LEANS: "info", Verdict.CONTRADICTED: "caution"}
+_MOST_DRUGS_SEARCHED = 40
+
+
+def holding(view: ScreenView) -> Block:
+    shared = view.overlap()
+    source = shared.reference.title
+    title = f"Which findings of {source} hold here?"
+    try:
+        found = replication(shared)
+    except Pending as pending:
+        return waiting_card(pending.tasks)
+    except UserError as error:
+        return card(title, note(str(error)))
+    tested = found[found["verdict"] != Verdict.UNTESTED]
+    if tested.empty:
+        return card(title, note(_why_none(view, found)))
+    rows, labels = list(found.itertuples()), shared.dataset.drug_labels
+    table = pd.DataFrame(
+        {
+            "Finding": [_sentence(row) for row in rows],
+            "Here": found["verdict"].str.capitalize(),
+            "Your drugs": [few(labels[row.drugs].tolist(), 3) for row in rows],
+            "Lines": found["lines"],
+            "z": found["z"],
+            f"z of {source} on these lines": found["expected"],
+            "q": found["q"],
+        }
+    )
+    by_sentence = dict(zip(table["Finding"], rows, strict=True))
+
+    def to_evidence(shown: Mapping[str, Any]) -> str:
+        row = by_sentence[shown["Finding"]]
+        kind = None if row.kind == PATHWAYS else row.kind
+        return link(
+            "evidence",
+            view.in_reference(tissue=row.tissue),
+            target=row.targets[0],
+            pathway=row.feature,
+            kind=kind,
+        )
+
+    untested = len(found) - len(tested)
+    return Panel(
+        key="holding",
+        title=title,
+        note=sentences(
+            f"{(tested['verdict'] == Verdict.HOLDS).sum():,} of the {len(tested):,} that these lines can show "
+            f"{'holds' if (tested['verdict'] == Verdict.HOLDS).sum() == 1 else 'hold'}, at q < {FOUND_BELOW}.",
+            f"Another {untested:,} about your drugs' targets would need other lines; the CSV has them."
+            if untested
+            else "",
+            "With few lines, “not seen” does not refute a finding. Click one for the public evidence.",
+        ),
+        table=table[: len(tested)],
+        numbers=lambda: table.replace(r"\n", " · ", regex=True),
+        probabilities=["q"],
+        links={"Finding": to_evidence},
+        prose={"Finding": 70, "Your drugs": 30},
+        tones={"Here": {verdict.capitalize(): tone for verdict, tone in _TONES.items()}},
+    )
+
+
+def _sentence(row: Any) -> str:
+    where = "across tissues" if row.tissue == PAN_CANCER else f"in {tissue_label(row.tissue)}"
+    return (
+        f"{claims.claim(row.kind, row.feature, row.targets, row.effect)}.\n{row.grade.capitalize()}, {where}"
+    )
+
+
+def _why_none(view: ScreenView, found: pd.DataFrame) -> str:
+    shared = view.overlap()
+    if len(found):
+        return (
+            f"It has {counted(len(found), 'finding')} about your drugs' targets, but even its own drugs do not show "
+            "any on these lines. They would need other lines."
+        )
+    if shared.targets.any(axis=None):
+        return "It has no finding about the targets of these drugs."
+    return "Its findings are about targets, and no drug here has one that it knows. You can adopt one below."
+
+
+def own_biomarkers(view: ScreenView, chosen: str) -> Block:
+    """Of a large screen, only the chosen drug's."""
+    dataset = view.data()
+    is_large = len(dataset.drugs) > _MOST_DRUGS_SEARCHED
+    found = _searched(dataset, view.dataset, (chosen,) if is_large else tuple(dataset.response.index))
+    title = (
+        f"Biomarkers of {dataset.drug_labels[chosen] if is_large else 'single drugs'}, from this screen alone"
+    )
+    if found.empty:
+        text = "No pathway or mutation stands out from chance. Searching afresh finds only large effects in few lines."
+        return card(title, note(text))
+    labels, to_page = dataset.drug_labels[found["drug"]], linker(view, "drug")
+    ids = dict(zip(labels, labels.index, strict=True))
+    table = pd.DataFrame(
+        {
+            "Drug": labels.array,
+            "Biomarker": [
+                f"{claims.lines_with(row.kind, row.feature)} are more {'sensitive' if row.value > 0 else 'resistant'}."
+                for row in found.itertuples()
+            ],
+            "Effect [SD of response]": found["value"],
+            "p": found["p"],
+            "q": found["q"],
+        }
+    )
+    return Panel(
+        key="biomarkers",
+        title=title,
+        note=sentences(
+            "Every pathway and mutation was tried for each drug, and q allows for that.",
+            "" if len(dataset.drugs) == 1 or is_large else
+            f"It does not allow for trying {len(dataset.drugs)} drugs, so expect some of the weaker ones to be chance.",
+        ),
+        table=table,
+        probabilities=["p", "q"],
+        links={"Drug": lambda row: to_page(ids[row["Drug"]])},
+        prose={"Biomarker": 60},
+    )  # fmt: skip
+
+
+@functools.lru_cache(maxsize=16)
+def _searched(dataset: Dataset, name: str, drugs: tuple[str, ...]) -> pd.DataFrame:
+    subjects = dict.fromkeys(Subject.of_drug(dataset, drug) for drug in drugs)
+    tables = [
+        biomarkers(FitSpec(dataset=name), subject).assign(drug=subject.drugs[0]) for subject in subjects
+    ]
+    return pd.concat([table for table in tables if len(table)] or tables[:1]).sort_values(
+        "p", ignore_index=True
+    )

@@ -1,0 +1,78 @@
+"""Which lines to test a drug on next: its predictions for the reference's lines, and an order sheet."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from macau_explorer.components.claims import drugs_against
+from macau_explorer.components.elements import card, note
+from macau_explorer.components.entity_links import linker
+from macau_explorer.components.order_sheet import order_sheet
+from macau_explorer.components.page import Block, Panel
+from macau_explorer.components.screen_view import ScreenView
+from macau_explorer.engine.data.dataset import tissue_label
+from macau_explorer.engine.prediction.other_lines import with_measured
+from macau_explorer.engine.reference.overlap import Overlap
+from macau_explorer.engine.text import counted, sentences
+
+_EACH_END = 4
+
+
+def next_lines(view: ScreenView, drug: str) -> list[Block]:
+    shared = view.overlap()
+    lines = with_measured(shared, drug).sort_values("predicted", kind="stable")
+    if view.lines:
+        lines = lines[lines["tissue"] == view.lines]
+    unit = shared.dataset.measures[drug]
+    numbers = lines[["predicted", "low", "high", "measured"]].set_axis(
+        [f"Predicted [{unit}]", "95% low", "95% high", "Measured"], axis=1
+    )
+    tissues = lines["tissue"].map({tissue: tissue_label(tissue) for tissue in set(lines["tissue"])})
+    table = pd.concat(
+        [lines["name"].rename("Line"), tissues.rename("Tissue"), numbers, lines.index.to_series(name="Id")],
+        axis=1,
+    )
+    to_page, known = linker(view.in_reference(), "line"), shared.profiles.lines
+    ids = lines["line_in_reference"].to_dict()
+    name = shared.dataset.drug_labels[drug]
+    predictions = Panel(
+        key="predicted",
+        title=f"Which lines to test {name} on next?",
+        note=sentences(
+            f"{counted(int(lines['predicted'].count()), 'line')}, the most sensitive first.",
+            _basis(shared, drug),
+            "An interval is for one new measurement in your assay.",
+        ),
+        table=table.reset_index(drop=True),
+        links={"Line": lambda row: to_page(ids[row["Id"]]) if ids[row["Id"]] in known else ""},
+        about=view.about_drug(drug, with_lines=True),
+    )
+    untested = lines[lines["measured"].isna() & lines["predicted"].notna()]
+    by_reference = untested["line_in_reference"]
+    sheet = order_sheet(
+        shared.reference,
+        -untested["predicted"].set_axis(by_reference),
+        numbers.loc[untested.index].drop(columns="Measured").set_axis(by_reference),
+        note=f"Lines on which you have not tested {name}, from both ends of the predictions. Compare the two groups: "
+        "single lines will often surprise.",
+        each=_EACH_END,
+    )
+    if sheet is None:
+        return [
+            predictions,
+            card("No order sheet", note(f"Too few of these lines are left to test {name} on.")),
+        ]
+    return [predictions, replace(sheet, about=view.about_drug(drug, with_lines=True))]
+
+
+def _basis(shared: Overlap, drug: str) -> str:
+    source, values = shared.reference.title, counted(int(shared.sensitivity.loc[drug].count()), "value")
+    if shared.compounds.get(drug) in shared.profiles.compounds.index:
+        return f"They rest on the same compound in {source}, updated by your {values}."
+    own = shared.targets.loc[drug, shared.profiles.targets.index]
+    if own.any():
+        return f"They rest on {drugs_against(list(own.index[own]))} in {source}, updated by your {values}."
+    return (
+        f"{source} has neither this compound nor a profile of its target, so they rest on what your {values} "
+        "resemble. Unless that is clear, they mostly say which lines are sensitive to drugs at large."
+    )
