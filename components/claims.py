@@ -11,6 +11,7 @@ from macau_explorer.engine.evidence.cells import FOUND_BELOW
 from macau_explorer.engine.evidence.grades import STRONG_BELOW, Grade
 from macau_explorer.engine.evidence.sensitivity import FEWEST_DRUGS, small_screens
 from macau_explorer.engine.evidence.study import SUBTYPES
+from macau_explorer.engine.evidence.subjects import Subject
 from macau_explorer.engine.text import sentences, some
 
 MEANINGS = {
@@ -23,6 +24,8 @@ MEANINGS = {
     Grade.NONE: "Among so many pairs, this could be chance. That does not rule an effect out.",
 }
 TONES = {Grade.STRONG: "good", Grade.MODERATE: "info", Grade.ONE_COMPOUND: "caution"}
+# By the text of a table's cell.
+CELL_TONES = {grade.capitalize(): tone for grade, tone in TONES.items()}
 _METHODS = (
     "Evidence was tested on the measurements. Each drug's responses were centred within subtype, scaled, and "
     "freed of the lines' general sensitivity. Their mean over a target's drugs was regressed on each feature within "
@@ -60,6 +63,14 @@ def feature_label(kind: str, feature: str) -> str:
     )
 
 
+def short_label(mutation: str, *, spelt_out: bool = False) -> str:
+    """For an axis or a list: `TP53_mut` is "TP53", or "TP53 mutation" if `spelt_out`."""
+    change, name, genes = alteration(mutation)
+    if change in ("gain", "loss"):
+        return f"{'/'.join(genes[:3]) or name}{'/…' if len(genes) > 3 else ''} {change}"
+    return f"{name} {change}".strip() if spelt_out else name
+
+
 def lines_with(kind: str, feature: str) -> str:
     """The subject of a sentence."""
     label = feature_label(kind, feature)
@@ -75,9 +86,24 @@ def drugs_against(targets: Sequence[str]) -> str:
 
 def claim(kind: str, feature: str, targets: Sequence[str], effect: float, *, verb: str = "are") -> str:
     """Without its full stop."""
+    return claim_about(kind, feature, drugs_against(targets), effect, verb)
+
+
+def claim_about(kind: str, feature: str, drugs: str, effect: float, verb: str) -> str:
     direction = "more sensitive" if effect > 0 else "more resistant"
     others = " than the rest of their tissue" if kind == SUBTYPES else ""
-    return f"{lines_with(kind, feature)} {verb} {direction} to {drugs_against(targets)}{others}"
+    return f"{lines_with(kind, feature)} {verb} {direction} to {drugs}{others}"
+
+
+def verb_for(grade: str) -> str:
+    """How firmly a claim of this grade is put."""
+    if grade in (Grade.ACROSS, Grade.SHADOWED):
+        return "may be"
+    return "are not shown to be" if grade in (Grade.NONE, Grade.SUBTYPE) else "are"
+
+
+def subject_label(subject: Subject) -> str:
+    return subject.name if subject.kind == "drug" else drugs_against([subject.name])
 
 
 def effect_unit(*, is_binary: bool) -> str:

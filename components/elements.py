@@ -10,9 +10,9 @@ from dash.development.base_component import Component
 Tone = Literal["info", "good", "caution", "error"]
 
 
-def card(title: str | None, *children: Any, span: int = 12) -> Component:
+def card(title: str | list[Any] | None, *children: Any, span: int = 12) -> Component:
     """A card with nothing to download; see Panel for those that have."""
-    return html.Section([title and html.H2(title), *children], className=f"card span-{span}")
+    return html.Section([html.H2(title) if title else None, *children], className=f"card span-{span}")
 
 
 def notice(*children: Any, tone: Tone = "info", span: int = 12) -> Component:
@@ -33,6 +33,14 @@ def facts(values: Mapping[str, Any]) -> Component:
     """Labelled figures in a row."""
     return html.Dl(
         [html.Div([html.Dt(label), html.Dd(value)]) for label, value in values.items()], className="facts"
+    )
+
+
+def answer_list(answers: Mapping[str, Any], *, in_a_row: bool = False) -> Component:
+    """Questions beside their answers. One with no answer is left out."""
+    return html.Dl(
+        [html.Div([html.Dt(question), html.Dd(answer)]) for question, answer in answers.items() if answer],
+        className="answers-in-a-row" if in_a_row else "answers",
     )
 
 
@@ -73,6 +81,11 @@ def signed(value: float, digits: int = 2) -> str:
 
 def interval(low: float, high: float, digits: int = 2) -> str:
     return f"{signed(low, digits)} to {signed(high, digits)}"
+
+
+def estimate(row: Mapping[str, float]) -> str:
+    """Of a row with a value, a low and a high."""
+    return f"{signed(row['value'])} ({interval(row['low'], row['high'])})"
 
 
 def probability(value: float) -> str:

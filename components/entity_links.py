@@ -9,10 +9,12 @@ import pandas as pd
 from dash import html
 from dash.development.base_component import Component
 
+from macau_explorer.components import claims
 from macau_explorer.components.links import link
 from macau_explorer.components.page import RowLink
 from macau_explorer.components.views import FitView
 from macau_explorer.engine.data.dataset import MUTATIONS, PATHWAYS, Dataset
+from macau_explorer.engine.errors import UserError
 
 Entity = Literal["drug", "target", "line", "feature"]
 _BY_HEADER: dict[str, Entity] = {
@@ -20,6 +22,14 @@ _BY_HEADER: dict[str, Entity] = {
     "mutation": "feature",
 }  # fmt: skip
 _ORDINALS = {"a", "b", "1", "2", "first", "second"}
+
+
+class NotFound(UserError):
+    """The data set has nothing of this name. `search` is the link that looks for what is near it."""
+
+    def __init__(self, view: FitView, noun: str, name: str) -> None:
+        super().__init__(f"{view.data().title} has no {noun} called “{name[:60]}”, or has more than one.")
+        self.search = link("search", view.shared(), q=name[:200] or None)
 
 
 def entity_link(view: FitView, entity: Entity, identifier: str) -> str:
@@ -31,6 +41,27 @@ def linker(view: FitView, entity: Entity) -> Callable[[str], str]:
     """As `entity_link`, for many."""
     start = f"{link(entity, view.shared(line_features=PATHWAYS, merge=(), mutation='', wild_type=False))}&{entity}="
     return lambda identifier: start + quote(identifier, safe=":,")
+
+
+def point_links(view: FitView) -> RowLink:
+    """For the points of a plot, whose column `line` has their ids."""
+    to_line = linker(view, "line")
+    return lambda point: to_line(point["line"])
+
+
+def named(view: FitView, entity: Entity, identifier: str, label: str = "") -> Component:
+    """A name in a sentence."""
+    return html.A(label or identifier, href=entity_link(view, entity, identifier))
+
+
+def pair_names(view: FitView, kind: str, target: str, feature: str) -> list[Any]:
+    """For a heading: a target and a feature of this kind, each a link if it has a page."""
+    ids, label = _ids(view.data()), claims.feature_label(kind, feature)
+    return [
+        named(view, "target", target) if target in ids["target"] else target,
+        " and ",
+        named(view, "feature", feature, label) if kind in (PATHWAYS, MUTATIONS) else label,
+    ]
 
 
 def chips(view: FitView, entity: Entity, labels: Mapping[str, str]) -> Component:
@@ -52,14 +83,16 @@ def name_links(view: FitView, table: pd.DataFrame) -> dict[str, RowLink]:
         ids, to_page = _ids(view.data())[entity], linker(view, entity)
 
         def of_row(row: Mapping[str, Any]) -> str:
-            return to_page(ids[row[header]]) if row[header] in ids else ""
+            # A second line is an aside.
+            name = str(row[header]).partition("\n")[0]
+            return to_page(ids[name]) if name in ids else ""
 
         return of_row
 
-    named = {
+    nouns = {
         header: " ".join(word for word in header.lower().split() if word not in _ORDINALS) for header in table
     }
-    return {header: by_name(header, _BY_HEADER[noun]) for header, noun in named.items() if noun in _BY_HEADER}
+    return {header: by_name(header, _BY_HEADER[noun]) for header, noun in nouns.items() if noun in _BY_HEADER}
 
 
 @functools.lru_cache(maxsize=4)

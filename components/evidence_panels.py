@@ -6,9 +6,12 @@ import numpy as np
 import pandas as pd
 
 from macau_explorer.components import claims, wording
+from macau_explorer.components.entity_links import point_links
 from macau_explorer.components.figures.intervals import intervals
 from macau_explorer.components.figures.scatter import Plot, scatter
-from macau_explorer.components.page import Panel, RowLink
+from macau_explorer.components.graph import HIGH_IS_SENSITIVE
+from macau_explorer.components.page import Panel
+from macau_explorer.components.views import FitView
 from macau_explorer.engine.data.dataset import MUTATIONS, tissue_label
 from macau_explorer.engine.evidence.pairs import Pair
 from macau_explorer.engine.evidence.study import SUBTYPES
@@ -18,7 +21,7 @@ _JITTER = 0.18
 _MOST_ROWS_DRAWN = 40
 
 
-def lines_panel(pair: Pair, to_line: RowLink | None) -> Panel:
+def lines_panel(pair: Pair, view: FitView) -> Panel:
     dataset, kind, lines = pair.spec.data(), pair.spec.line_features, pair.association.lines
     label = claims.feature_label(kind, pair.feature)
     x_title = f"{label} [1 = yes]" if pair.is_binary else f"{label}, within subtype [SD]"
@@ -33,7 +36,12 @@ def lines_panel(pair: Pair, to_line: RowLink | None) -> Panel:
         points["group"] = np.where(
             carries, f"With {claims.feature_label(MUTATIONS, mutation)}", "Other lines"
         )
-    figure = scatter([Plot("", points, link=to_line, caption=counts)], x_title=x_title, y_title=y_title)
+    figure = scatter(
+        [Plot("", points, link=point_links(view), caption=counts)],
+        x_title=x_title,
+        y_title=y_title,
+        y_ends=HIGH_IS_SENSITIVE,
+    )
     if pair.is_binary:
         figure["layout"]["xaxis"] |= {"tickvals": [0, 1], "ticktext": ["no", "yes"]}
         figure["layout"]["xaxis"]["title"]["text"] = figure["layout"]["xaxis"]["title"]["text"].removesuffix(
@@ -66,14 +74,21 @@ def lines_panel(pair: Pair, to_line: RowLink | None) -> Panel:
 
 
 def slopes_panel(
-    pair: Pair, part: str, slopes: pd.DataFrame, labels: Sequence[str], links: Sequence[str] | None, note: str
+    part: str,
+    slopes: pd.DataFrame,
+    labels: Sequence[str],
+    links: Sequence[str] | None,
+    note: str,
+    *,
+    is_binary: bool = False,
+    span: int = 4,
 ) -> Panel | None:
     """`part` is what a row is, such as "Tissue". Of many rows, the surest are drawn."""
     if slopes.empty:
         return None
     rows, unit = (
         slopes[["value", "low", "high"]].set_axis(labels),
-        claims.effect_unit(is_binary=pair.is_binary),
+        claims.effect_unit(is_binary=is_binary),
     )
     drawn = np.sort(np.argsort((rows["high"] - rows["low"]).to_numpy())[:_MOST_ROWS_DRAWN])
     cut = f"The {len(drawn)} surest of {len(rows):,} are drawn." if len(drawn) < len(rows) else ""
@@ -85,5 +100,5 @@ def slopes_panel(
             {"Slope": rows.iloc[drawn]}, title=unit, links=links and [links[row] for row in drawn]
         ),
         numbers=lambda: wording.estimates(rows, "Slope", unit, part),
-        span=4,
+        span=span,
     )

@@ -39,6 +39,13 @@ def tissue_control(view: FitSpec, *, resets: tuple[str, ...] = ()) -> Component:
     return controls.select(view, "tissue", "Tissue", options, resets=("merge", *resets), width=210)
 
 
+def whole_tissue_control(view: FitSpec, *, resets: tuple[str, ...] = ()) -> Component:
+    """For a page that needs no fit."""
+    options = {PAN_CANCER: "All tissues"} | tissue_options(view.data())
+    options.setdefault(view.tissue, tissue_label(view.tissue))
+    return controls.select(view, "tissue", "Tissue", options, resets=resets, width=190)
+
+
 def model_control(view: FitSpec) -> Component | None:
     if len(view.data().tissues) < 2 and view.model == PER_TISSUE:
         return None

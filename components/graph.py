@@ -16,6 +16,8 @@ SERIES = (
     ("#2f78b7", "circle"), ("#d55e00", "diamond"), ("#009e73", "square"), ("#cc79a7", "triangle-up"),
     ("#e69f00", "cross"), ("#56b4e9", "triangle-down"), ("#7d8896", "x"),
 )  # fmt: skip
+Ends = tuple[str, str]
+HIGH_IS_SENSITIVE, LOW_IS_SENSITIVE = ("resistant", "sensitive"), ("sensitive", "resistant")
 _TITLE_HEIGHT = 76
 _INK, _GRID = "#27313d", "#e4e8ee"
 _FONT = "Inter, system-ui, Segoe UI, Helvetica, Arial, sans-serif"
@@ -46,9 +48,10 @@ def figure(traces: Sequence[Mapping[str, Any]], *, height: int, **layout: Any) -
     return {"data": data, "layout": base | layout}
 
 
-def axis(title: str = "", **options: Any) -> dict[str, Any]:
-    """A numeric axis. `title` is plain text."""
-    heading = {"text": escape(title), "standoff": 8, "font": {"size": 12}}
+def axis(title: str = "", ends: Ends | None = None, **options: Any) -> dict[str, Any]:
+    """A numeric axis. `title` is plain text, and `ends` say what its low and its high values mean."""
+    ways = f"<br><span style='font-size:90%'>← {escape(ends[0])} · {escape(ends[1])} →</span>" if ends else ""
+    heading = {"text": escape(title) + ways, "standoff": 8, "font": {"size": 12}}
     return {
         "title": heading,
         "automargin": True,

@@ -40,11 +40,13 @@ def grid(key: str, panel: Panel, table: pd.DataFrame) -> Component:
                 "cellRenderer": "Badge",
                 "cellRendererParams": {"tones": panel.tones[str(header)]},
             }
-            columns[-1] |= {"minWidth": 7 * int(values.str.len().max()) + 36, "flex": 1}
+            columns[-1] |= {"minWidth": 7 * int(values.str.len().max()) + 44, "flex": 1}
         if header in links:
             columns[-1]["cellRenderer"] = "Text"
             cells[f"{field}link"] = list(map(links[str(header)], shown.to_dict("records")))
-    scrolls = len(shown) > (_ROWS_IN_SIGHT // 2 if panel.prose else _ROWS_IN_SIGHT)
+    height = panel.height or (_PROSE_HEIGHT if panel.prose else _SCROLLING_HEIGHT)
+    in_sight = _ROWS_IN_SIGHT // 2 if panel.prose else _ROWS_IN_SIGHT
+    scrolls = len(shown) > (panel.height // (50 if panel.prose else 32) if panel.height else in_sight)
     drawn = dag.AgGrid(
         # A grid keeps its sort, its layout and even its rows when it is given others, so it is replaced.
         id={"grid": key, "content": hashlib.sha256(repr((columns, cells)).encode()).hexdigest()[:16]},
@@ -61,7 +63,7 @@ def grid(key: str, panel: Panel, table: pd.DataFrame) -> Component:
             "tooltipShowMode": "whenTruncated",
             "tooltipShowDelay": 300,
         },
-        style={"height": (_PROSE_HEIGHT if panel.prose else _SCROLLING_HEIGHT) if scrolls else "auto"},
+        style={"height": height if scrolls else "auto"},
     )
     cut = f"The first {len(shown):,} of {total:,} rows. The CSV has them all."
     return html.Div([drawn, note(cut) if total > len(shown) else None], className="grid")

@@ -66,6 +66,10 @@ def link(path: str, view: BaseModel | None = None, /, **changes: Any) -> str:
     return f"{path or './'}?{query}" if query else path or "./"
 
 
+def download_link(path: str, view: BaseModel, panel: str, suffix: str = "csv") -> str:
+    return f"download/{path}/{panel}.{suffix}?{link(path, view).partition('?')[2]}"
+
+
 def _refuse_misspelling(view_type: type[BaseModel], name: str) -> None:
     """Passing over it would show another view than the one that was meant."""
     if meant := difflib.get_close_matches(name.lower(), view_type.model_fields, n=1, cutoff=0.8):

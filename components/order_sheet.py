@@ -4,15 +4,12 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from macau_explorer.components import claims
+from macau_explorer.components.line_tables import line_facts
 from macau_explorer.components.page import Panel
 from macau_explorer.engine.biomarkers.ordering import both_ends
-from macau_explorer.engine.data.dataset import MUTATIONS, Dataset, subtype_label, tissue_label
-from macau_explorer.engine.data.drivers import alterations_of
+from macau_explorer.engine.data.dataset import Dataset
 from macau_explorer.engine.data.subtypes import is_cosmic_id
-from macau_explorer.engine.text import counted, few, sentences
-
-_MUTATIONS_NAMED = 5
+from macau_explorer.engine.text import counted, sentences
 
 
 def order_sheet(
@@ -36,7 +33,9 @@ def order_sheet(
     mutations  those that the experiment is about, which are named first
     lines      the name and tissue of any lines that the data set lacks
     """
-    chosen = both_ends(ranking, each, measured)
+    # The public lists give a few lines no name, so nobody could order them.
+    unnamed = [line for line in ranking.index if dataset.line_labels.get(line) == line and is_cosmic_id(line)]
+    chosen = both_ends(ranking.drop(unnamed), each, measured)
     if chosen.empty:
         return None
     about = line_facts(dataset, chosen.index, mutations, lines)
@@ -51,41 +50,24 @@ def order_sheet(
         key="order",
         title=f"Order sheet: {counted(len(table), 'line')}",
         note=sentences(note, doubts),
-        table=table.reset_index(drop=True),
-        prose={header: 24 for header in ("Subtype", "Key mutations") if header in table},
+        table=_narrowed(table),
+        numbers=lambda: table,
+        prose={header: 24 for header in ("Line", "Tissue", "Key mutations") if header in table},
         tones={"Expected": {ends[0]: "sensitive", ends[1]: "resistant"}},
         footer=footer,
     )
 
 
-def line_facts(
-    dataset: Dataset, ids: pd.Index, mutations: Sequence[str] = (), lines: pd.DataFrame | None = None
-) -> pd.DataFrame:
-    """By line id, the columns that tell a person which line it is. Those that would be empty are left out."""
-    names, tissues = dataset.line_labels.reindex(ids), dataset.lines.tissue.reindex(ids)
-    if lines is not None:
-        names, tissues = names.fillna(lines["name"]), tissues.fillna(lines["tissue"])
-    carried = alterations_of(dataset, ids, mutations).map(
-        lambda features: _key_mutations(features, mutations)
-    )
-    table = pd.DataFrame(
-        {
-            "Line": names.fillna(ids.to_series()),
-            "Tissue": tissues.fillna("").map(lambda tissue: tissue and tissue_label(tissue)),
-            "Subtype": dataset.subtypes.reindex(ids, fill_value="").map(subtype_label),
-            "Key mutations": carried.reindex(ids, fill_value="Not sequenced" if len(carried) else ""),
-            "COSMIC id" if all(map(is_cosmic_id, ids)) else "Id": ids,
-        },
-        ids,
-    )
-    return table.loc[:, (table != "").any()]
+def _narrowed(table: pd.DataFrame) -> pd.DataFrame:
+    """To fit the page, a line's id and its subtype go under its name and its tissue."""
+    shown = table.copy()
+    for lead, aside, prefix in (("Line", "COSMIC id", "COSMIC "), ("Tissue", "Subtype", "")):
+        if lead in shown and aside in shown:
+            shown[lead] += "\n" + prefix + shown.pop(aside)
+    return shown.reset_index(drop=True)
 
 
-def _key_mutations(carried: Sequence[str], first: Sequence[str]) -> str:
-    """Of the many copy-number changes, only those that the experiment is about."""
-    named = [
-        claims.feature_label(MUTATIONS, feature).removeprefix("mutant ")
-        for feature in carried
-        if feature in first or not feature.startswith(("gain:", "loss:"))
-    ]
-    return few(named, _MUTATIONS_NAMED) or "None listed"
+def ordered_lines(sheet: Panel) -> pd.Series:
+    """The names of a sheet's lines, by the end that each is expected at."""
+    assert sheet.numbers is not None
+    return sheet.numbers().set_index("Expected")["Line"]

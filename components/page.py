@@ -29,6 +29,7 @@ class Panel:
     links          column of `table` -> the link of a row
     reveals        the id of the card that a click on a link or on the figure brings into view
     about          adds to what the view is about, or replaces parts of that
+    height         that of `table` in pixels, if it is long enough to scroll
     span           its width, in twelfths of the page
     """
 
@@ -46,6 +47,7 @@ class Panel:
     reveals: str = ""
     about: About = field(default_factory=dict)
     footer: Any = None
+    height: int | None = None
     span: int = 12
 
 
@@ -54,7 +56,8 @@ Block = Panel | Component | None
 
 @dataclass(frozen=True, kw_only=True)
 class Page(Generic[ViewT]):
-    """controls   the toolbar; it must not need results, as it stays up while they are computed
+    """heading    what the page is called for one view, if that is not its title
+    controls   the toolbar; it must not need results, as it stays up while they are computed
     content    may raise store.Pending, which queues the tasks and waits, StaleChoice, which resets
                that choice, or UserError, which is shown
     awaited    reads the results that `content` draws a progress bar for, so that an export can wait for them
@@ -70,6 +73,7 @@ class Page(Generic[ViewT]):
     view: type[ViewT]
     content: Callable[[ViewT], Sequence[Block]]
     controls: Callable[[ViewT], Sequence[Component | None]] = lambda _: ()
+    heading: Callable[[ViewT], str] = lambda _: ""
     awaited: Callable[[ViewT], object] = lambda _: None
     methods: Callable[[ViewT], str] = lambda _: ""
     recommended: dict[str, str] = field(default_factory=dict)

@@ -1,11 +1,10 @@
 """The questions that a sceptic asks of a target and a feature, each with its answer."""
 
 import numpy as np
-from dash import html
 from dash.development.base_component import Component
 
 from macau_explorer.components import claims
-from macau_explorer.components.elements import interval, probability, signed
+from macau_explorer.components.elements import answer_list, interval, probability, signed
 from macau_explorer.engine.data.dataset import MUTATIONS, PAN_CANCER, tissue_label
 from macau_explorer.engine.evidence.cells import FOUND_BELOW
 from macau_explorer.engine.evidence.checks import SHOWS
@@ -34,10 +33,7 @@ def answers(pair: Pair) -> Component:
             if answer
         }
     asked["Which target?"] = _target(pair, checked)
-    return html.Dl(
-        [html.Div([html.Dt(question), html.Dd(answer)]) for question, answer in asked.items() if answer],
-        className="answers",
-    )
+    return answer_list(asked)
 
 
 def _across(pair: Pair) -> str:

@@ -11,27 +11,26 @@ from macau_explorer.components.elements import button, labelled, note
 from macau_explorer.components.entity_links import name_links
 from macau_explorer.components.graph import graph, marked_as_simulated
 from macau_explorer.components.grid import grid
-from macau_explorer.components.links import link
+from macau_explorer.components.links import download_link
 from macau_explorer.components.page import Panel
 from macau_explorer.components.views import FitView, View
 
 
 def draw_panel(panel: Panel, path: str, view: View) -> Component:
     """`path` is that of the view's page."""
-    download, query = f"download/{path}/{panel.key}", link(path, view).partition("?")[2]
     about: dict[str, Any] = {
         "name": naming.file_name(path, panel, view),
         "title": panel.title,
         "caption": naming.caption(panel, view),
     }
     tools = [
-        html.A("CSV", href=f"{download}.csv?{query}", download="", className="button"),
+        html.A("CSV", href=download_link(path, view, panel.key), download="", className="button"),
         *(
             button(kind.upper(), "saveFigure", format=kind, **about)
             for kind in ("png", "svg")
             if panel.figure
         ),
-        button("Bundle", "saveBundle", url=f"{download}.zip?{query}", **about),
+        button("Bundle", "saveBundle", url=download_link(path, view, panel.key, "zip"), **about),
     ]
     toolbar = html.Div(tools, className="downloads", role="group", **labelled(f"Download: {panel.title}"))
     figure = None

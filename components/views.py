@@ -5,7 +5,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, Field
 
 from macau_explorer.engine import library
-from macau_explorer.engine.data.dataset import PAN_CANCER, CombinationScreen, Dataset, Samples
+from macau_explorer.engine.data.dataset import PAN_CANCER, PATHWAYS, CombinationScreen, Dataset, Samples
 from macau_explorer.engine.fitting.models import JOINT, PER_TISSUE
 from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.trust.significance import (
@@ -81,6 +81,27 @@ class FitView(FitSpec, View):
             "Model": self.model.label,
             "Settings": ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in settings.items()),
         }
+
+
+class WholeTissueView(FitView):
+    """A view of the measurements in one whole tissue or in all of them, which is where it opens."""
+
+    @classmethod
+    def opening(cls, dataset: str | None) -> dict[str, Any]:
+        return recommended_options() if dataset is None else {"dataset": dataset, "tissue": PAN_CANCER}
+
+    def completed(self) -> Self:
+        return self.changed(merge=None, mutation=None, wild_type=None)
+
+    def cohort(self, kind: str = PATHWAYS) -> FitSpec:
+        """For the evidence test of this kind of features."""
+        return FitSpec(dataset=self.dataset, tissue=self.tissue, line_features=kind)
+
+    def cohort_label(self) -> str:
+        return "All tissues" if self.tissue == PAN_CANCER else super().cohort_label()
+
+    def about(self) -> About:
+        return {"Data set": self.data().title, "Cohort": self.cohort_label()}
 
 
 def default_tissue(dataset: Dataset) -> str:

@@ -18,6 +18,7 @@ from macau_explorer.components.elements import (
     probability,
     signed,
 )
+from macau_explorer.components.entity_links import entity_link, pair_names
 from macau_explorer.components.links import link
 from macau_explorer.components.views import FitView
 from macau_explorer.engine.biomarkers.drugs import caveats, drugs_of, measured_drugs
@@ -73,10 +74,10 @@ def weight_card(
             "oppose each other. Read the total effect.",
         )
     labels = spec.data().drug_labels[drugs_of(spec, target)][measured_drugs(spec)]
-    # A pool has most compounds several times, and their scatterplots are a click away.
+    # A pool has most compounds several times, and they share a page.
     chips = spec.data().drugs["name"][labels.index] if spec.data().is_pool else labels
     drugs = [
-        html.A(label, href=link("scatter", spec, drug=drug, pathway=pathway), className="chip")
+        html.A(label, href=entity_link(view, "drug", drug), className="chip")
         for drug, label in chips[~chips.str.casefold().duplicated()].head(_DRUGS_LISTED).items()
     ]
     compounds = spec.data().drugs.compound[labels.index].nunique()
@@ -101,7 +102,7 @@ def weight_card(
         "evidence", spec, target=target, pathway=pathway, effect=None if effect_name == "total" else "direct"
     )
     return card(
-        f"{target} and {pathway}",
+        pair_names(view, spec.line_features, target, pathway),
         html.P(_sentence(spec, effect_name, target, pathway, weight, doubt), className="lead"),
         note(claims.badge(pair.summary["grade"])) if pair and pair.summary["effect"] * weight > 0 else None,
         facts(figures),

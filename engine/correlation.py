@@ -1,4 +1,4 @@
-"""The statistics of one scatterplot."""
+"""The statistics of one scatterplot, or of many that share an axis."""
 
 from dataclasses import dataclass
 
@@ -47,3 +47,14 @@ def correlate(x: ArrayLike, y: ArrayLike) -> Correlation:
         slope=float(slope),
         intercept=float(points[1].mean() - slope * points[0].mean()),
     )
+
+
+def correlate_with_each(own: pd.Series, others: pd.DataFrame) -> pd.DataFrame:
+    """By column of `others`, which has the same rows: Pearson's `r`, over the `lines` in which both are known."""
+    known = own.notna().to_numpy()
+    x, y = own.to_numpy(float)[known], others.to_numpy(float)[known]
+    seen, y = np.isfinite(y).astype(float), np.nan_to_num(y)
+    n, sum_x, sum_y = seen.sum(axis=0), x @ seen, y.sum(axis=0)
+    spreads = (n * (x**2 @ seen) - sum_x**2) * (n * np.einsum("ij,ij->j", y, y) - sum_y**2)
+    r = (n * (x @ y) - sum_x * sum_y) / np.sqrt(np.where(spreads > 1e-12, spreads, np.nan))
+    return pd.DataFrame({"r": r.clip(-1, 1), "lines": n.astype(int)}, others.columns)

@@ -1,7 +1,8 @@
 """Evidence: why one target with one feature should, or should not, be believed."""
 
-from collections.abc import Mapping
-from typing import Any, Literal
+import functools
+from typing import Literal
+from urllib.parse import urlencode
 
 from dash import html
 from dash.development.base_component import Component
@@ -19,13 +20,14 @@ from macau_explorer.components.elements import (
     probability,
     signed,
 )
+from macau_explorer.components.entity_links import entity_link, pair_names
 from macau_explorer.components.evidence_panels import lines_panel, slopes_panel
 from macau_explorer.components.links import link
 from macau_explorer.components.page import Block, Page
 from macau_explorer.components.pair_answers import answers
 from macau_explorer.components.views import About, FitView
 from macau_explorer.engine.biomarkers.selection import highest_cell
-from macau_explorer.engine.data.dataset import PAN_CANCER, PATHWAYS, tissue_label
+from macau_explorer.engine.data.dataset import MUTATIONS, PAN_CANCER, PATHWAYS, TARGETS, tissue_label
 from macau_explorer.engine.evidence.cells import Evidence, evidence_for
 from macau_explorer.engine.evidence.grades import Grade
 from macau_explorer.engine.evidence.pairs import Pair, find_pair
@@ -105,32 +107,27 @@ def _content(view: EvidenceView) -> list[Block]:
         return [_untested(view)]
     dataset, (shared, plotted) = view.data(), _elsewhere(view, pair)
 
-    def to_line(point: Mapping[str, Any]) -> str:
-        return link("scatter", shared, target=pair.target, line=point["line"], **plotted)
-
+    slopes = functools.partial(slopes_panel, is_binary=pair.is_binary)
     here = view.changed(target=pair.target, pathway=pair.feature)
     tissues, screens, compounds = pair.by_tissue, pair.association.by_screen, pair.association.by_compound
     return [
         _summary(view, pair),
-        lines_panel(pair, to_line),
-        slopes_panel(
-            pair,
+        lines_panel(pair, view),
+        slopes(
             "Tissue",
             tissues,
             list(map(tissue_label, tissues.index)),
             [link("evidence", here, tissue=tissue, merge=None) for tissue in tissues.index],
-            "Slopes with 95% intervals, on one scale. Right of zero is sensitive. Click one to open its tissue.",
+            "Slopes with 95% intervals, on one scale. Click one to open its tissue.",
         ),
-        slopes_panel(
-            pair,
+        slopes(
             "Compound",
             compounds,
             dataset.drugs["name"][compounds.index].tolist(),
             [link("scatter", shared, drug=drug, **plotted) for drug in compounds.index],
             "Each over all the screens that have it. Click one for its responses.",
         ),
-        slopes_panel(
-            pair,
+        slopes(
             "Screen",
             screens,
             screens.index.tolist(),
@@ -142,13 +139,7 @@ def _content(view: EvidenceView) -> list[Block]:
 
 def _summary(view: EvidenceView, pair: Pair) -> Component:
     found, spec = pair.summary, view.tested()
-    verb = (
-        "are"
-        if pair.is_found
-        else "may be"
-        if found["grade"] in (Grade.ACROSS, Grade.SHADOWED)
-        else "are not shown to be"
-    )
+    verb = claims.verb_for(found["grade"])
     held = (
         f", with the other {spec.line_features} held fixed" if pair.evidence.study.regression.direct else ""
     )
@@ -160,7 +151,7 @@ def _summary(view: EvidenceView, pair: Pair) -> Component:
         "q": probability(found["q"]),
     }
     return card(
-        f"{view.cohort_label()}: {pair.target} and {claims.feature_label(spec.line_features, pair.feature)}",
+        [f"{view.cohort_label()}: ", *pair_names(view, spec.line_features, pair.target, pair.feature)],
         html.P(
             f"{claims.claim(spec.line_features, pair.feature, pair.targets, found['effect'], verb=verb)}{held}.",
             className="lead",
@@ -169,6 +160,7 @@ def _summary(view: EvidenceView, pair: Pair) -> Component:
         facts(figures),
         answers(pair),
         actions(
+            _lines_to_order(view, pair),
             *_onward_links(view, pair),
             outside_link(
                 "PubMed",
@@ -195,13 +187,24 @@ def _elsewhere(view: EvidenceView, pair: Pair) -> tuple[FitView, dict[str, str]]
     return shared, {"pathway": pair.feature}
 
 
+def _lines_to_order(view: EvidenceView, pair: Pair) -> Component | None:
+    """The next step for a pair that may be real. Any other leads to what its target does go with."""
+    if view.drug_features != TARGETS:
+        return None
+    option = {PATHWAYS: "pathway", MUTATIONS: "against"}.get(pair.spec.line_features)
+    page = entity_link(view, "target", pair.target)
+    if option is None or pair.summary["grade"] in (Grade.NONE, Grade.SUBTYPE):
+        return button_link(f"What predicts response to {pair.target} drugs?", page, primary=True)
+    return button_link("Choose lines to test it", f"{page}&{urlencode({option: pair.feature})}", primary=True)
+
+
 def _onward_links(view: EvidenceView, pair: Pair) -> list[Component]:
     shared, feature = _elsewhere(view, pair)
     shown = heatmap.PAGE.recommended | {"effect": view.effect, "target": pair.target} | feature
     if not feature:
         return [button_link(f"This target's {view.line_features}", link("heatmap", shared, **shown))]
     return [
-        button_link("Heatmap", link("heatmap", shared, **shown), primary=True),
+        button_link("Heatmap", link("heatmap", shared, **shown)),
         button_link("Scatterplots", link("scatter", shared, target=pair.target, **feature)),
     ]
 

@@ -1,8 +1,7 @@
 """Findings, the start page: what the screens show, the most believable first."""
 
 import functools
-from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import Literal
 
 import pandas as pd
 from dash import html
@@ -10,38 +9,28 @@ from dash.development.base_component import Component
 
 from macau_explorer.components import choices, claims, controls, fit_controls
 from macau_explorer.components.elements import button_link, card, message, note, notice
+from macau_explorer.components.entity_links import entity_link
+from macau_explorer.components.findings_panel import findings_panel, of_cohort
 from macau_explorer.components.links import link
-from macau_explorer.components.page import Block, Page, Panel
+from macau_explorer.components.page import Block, Page
 from macau_explorer.components.papers_card import papers_card
-from macau_explorer.components.views import About, FitView, recommended_options
-from macau_explorer.engine.data.dataset import MUTATIONS, PAN_CANCER, PATHWAYS, Dataset, tissue_label
+from macau_explorer.components.views import About, WholeTissueView
+from macau_explorer.engine.data.dataset import MUTATIONS, PAN_CANCER, PATHWAYS, Dataset
 from macau_explorer.engine.data.names import key
 from macau_explorer.engine.evidence.findings import read_findings
 from macau_explorer.engine.evidence.grades import Grade
 from macau_explorer.engine.evidence.study import FEWEST_COMPOUNDS, SUBTYPES
 from macau_explorer.engine.fitting.hits import hits
-from macau_explorer.engine.text import counted, few, sentences, some
+from macau_explorer.engine.text import sentences, some
 
 _KINDS = {"any": "Any", PATHWAYS: "Pathways", MUTATIONS: "Mutations", SUBTYPES: "Subtypes"}
 _LISTED_GRADES = (Grade.STRONG, Grade.MODERATE, Grade.ACROSS, Grade.ONE_COMPOUND)
-_HEADERS = {
-    "kind": "Kind", "feature": "Feature", "effect": "Effect [SD of response, per SD of a pathway]",
-    "low": "95% low", "high": "95% high", "p": "p",
-}  # fmt: skip
 
 
-class FindingsView(FitView):
+class FindingsView(WholeTissueView):
     target: str = ""
     drug: str = ""
     kind: Literal["any", "pathways", "mutations", "subtypes"] = "any"
-
-    @classmethod
-    def opening(cls, dataset: str | None) -> dict[str, Any]:
-        return recommended_options() if dataset is None else {"dataset": dataset, "tissue": PAN_CANCER}
-
-    def completed(self) -> Self:
-        """Findings are of whole tissues."""
-        return self.changed(merge=None, mutation=None, wild_type=None)
 
     def about(self) -> About:
         return {
@@ -95,9 +84,10 @@ def _content(view: FindingsView) -> list[Block]:
     )
     found = _filtered(view, read_findings(view.dataset))
     caveat = sentences(dataset.caveat, claims.small_screen_caveat(dataset))
+    aside = f"These are about the drug's targets: {some(_chosen_targets(view))}." if view.drug else ""
     return [
         notice(caveat, tone="caution") if caveat else None,
-        _panel(view, found) if len(found) else _nothing(view),
+        findings_panel(view, found, aside) if len(found) else _nothing(view),
         _grades(),
         papers_card(span=7),
     ]
@@ -111,99 +101,13 @@ def _chosen_targets(view: FindingsView) -> list[str]:
 
 
 def _filtered(view: FindingsView, found: pd.DataFrame) -> pd.DataFrame:
-    found = found[~found["is_echo"] if view.tissue == PAN_CANCER else found["tissue"] == view.tissue]
+    found = of_cohort(found, view.tissue)
     if view.kind != "any":
         found = found[found["kind"] == view.kind]
     if view.target or view.drug:
         wanted = set(_chosen_targets(view))
         found = found.loc[[bool(wanted & {*row.targets, *row.shadowed}) for row in found.itertuples()]]
     return found.reset_index(drop=True)
-
-
-def _panel(view: FindingsView, found: pd.DataFrame) -> Panel:
-    rows = list(found.itertuples())
-    table = pd.DataFrame(
-        {
-            "Rank": found.index + 1,
-            "Finding": [f"{_sentence(row)}\n{_asides(row)}".strip() for row in rows],
-            "Grade": found["grade"].str.capitalize(),
-            "Tissues": [_tissues(view, row) for row in rows],
-            "Screens agreeing": [f"{row.screens_for:.0f} of {row.screens:.0f}" for row in rows],
-            "Compounds": found["compounds"].astype(int),
-            "More than genotype?": [_genotype(view, row) for row in rows],
-            "q": found["q"],
-        }
-    )
-    shared = view.shared()
-
-    def to_evidence(shown: Mapping[str, Any]) -> str:
-        row = rows[shown["Rank"] - 1]
-        kind = None if row.kind == view.line_features else row.kind
-        pair = {"target": row.targets[0], "pathway": row.feature, "kind": kind}
-        return link("evidence", shared, tissue=row.tissue, drug_features=None, **pair)
-
-    agreeing = int((found["grade"] == Grade.ACROSS).sum())
-    return Panel(
-        key="findings",
-        title=counted(len(found), "finding")
-        + ("" if view.tissue == PAN_CANCER else f": {view.cohort_label()}"),
-        note=sentences(
-            f"{len(found) - agreeing:,} found here, and {agreeing:,} found across tissues that this one leans towards."
-            if agreeing
-            else f"{(found['grade'] == Grade.STRONG).sum():,} strong.",
-            "Ranked by grade and strength, with most differences between subtypes last. Click one for its evidence.",
-            f"These are about the drug's targets: {some(_chosen_targets(view))}." if view.drug else "",
-            "Where one holds across tissues, its screens and compounds are those of all tissues; q is this tissue's."
-            if agreeing
-            else "",
-        ),
-        table=table,
-        numbers=lambda: table.replace(r"\n", " · ", regex=True).assign(
-            Targets=found["targets"].str.join("; "),
-            **{header: found[name] for name, header in _HEADERS.items()},
-        ),
-        probabilities=["q"],
-        links={"Finding": to_evidence},
-        prose={"Finding": 70, "Tissues": 30, "More than genotype?": 24},
-        tones={"Grade": {grade.capitalize(): tone for grade, tone in claims.TONES.items()}},
-    )
-
-
-def _sentence(row: Any) -> str:
-    verb = "may be" if row.grade == Grade.ACROSS else "are"
-    return f"{claims.claim(row.kind, row.feature, row.targets, row.effect, verb=verb)}."
-
-
-def _asides(row: Any) -> str:
-    related = [claims.feature_label(row.kind, feature) for feature in row.related]
-    return sentences(
-        f"Correlated {row.kind}: {few(related)}." if related and row.kind != SUBTYPES else "",
-        f"The target could also be {few(row.shadowed)}." if len(row.shadowed) else "",
-        f"Rests on {row.key_compound}." if row.grade == Grade.ONE_COMPOUND else "",
-    )
-
-
-def _tissues(view: FindingsView, row: Any) -> str:
-    if row.grade == Grade.ACROSS:
-        return f"Across tissues\n{tissue_label(row.tissue)} leans this way"
-    if row.tissue != PAN_CANCER:
-        return tissue_label(row.tissue) + ("\nand across tissues" if row.is_echo else "")
-    clearest = few(list(map(tissue_label, row.shown_in)), 2)
-    label = "Across tissues" if len(view.data().tissues) > 1 else "All lines"
-    return f"{label}\n{clearest}".strip()
-
-
-def _genotype(view: FindingsView, row: Any) -> str:
-    if row.kind == MUTATIONS:
-        return "It is genotype"
-    if not len(row.mutations) and row.kind == SUBTYPES:
-        return "Unknown"
-    if not len(row.mutations):
-        return "No mutation is linked" if MUTATIONS in view.data().line_features else "No mutation data"
-    mutations = some(
-        (claims.feature_label(MUTATIONS, name).removeprefix("mutant ") for name in row.mutations), 3
-    )
-    return f"Yes\nbeyond {mutations}" if row.beyond_genotype else f"Not shown\nbeside {mutations}"
 
 
 def _nothing(view: FindingsView) -> Component:
@@ -214,7 +118,7 @@ def _nothing(view: FindingsView) -> Component:
         return message(
             "No findings",
             text,
-            button_link("Its scatterplots", link("scatter", view.shared(), drug=view.drug)),
+            button_link("Test this drug by itself", entity_link(view, "drug", view.drug), primary=True),
         )
     return message(
         "No findings",

@@ -13,6 +13,7 @@ from dash.development.base_component import Component
 from macau_explorer.components import jobs
 from macau_explorer.components.choices import StaleChoice, check_cohort
 from macau_explorer.components.elements import button_link, message, notice
+from macau_explorer.components.entity_links import NotFound
 from macau_explorer.components.frame import PRODUCT, navigation
 from macau_explorer.components.links import ignored_options, link, parse_view
 from macau_explorer.components.page import Page, Panel
@@ -65,6 +66,10 @@ def draw(address: str) -> Drawing:
             view = view.changed(**stale.changes).completed()
 
 
+def heading_of(page: Page[Any], view: View | None) -> str:
+    return (page.heading(view) if view else "") or page.title
+
+
 def register_callbacks(app: Dash) -> None:
     def in_browser(name: str, *dependencies: DashDependency, initial: bool = False) -> None:
         function = ClientsideFunction("macau", name)
@@ -103,8 +108,9 @@ def _reply(address: str) -> dict[str, Any]:
     """What `paint` in navigation.js takes."""
     drawing = draw(address)
     page, view = drawing.page, drawing.view
-    heading = [html.H1(page.title), html.P(page.summary)] if page else [html.H1("Page not found")]
-    title = [page.title if page else "", view.about().get("Cohort") if view else "", PRODUCT]
+    name = heading_of(page, view) if page else "Page not found"
+    heading = [html.H1(name), html.P(page.summary) if page else None]
+    title = [name if page else "", view.about().get("Cohort") if view else "", PRODUCT]
     return {
         "asked": address,
         "address": link(page.path, view) if page and view else None,
@@ -132,6 +138,10 @@ def _draw_view(page: Page[Any], view: View) -> tuple[Sequence[Component | None],
         content.append(jobs.waiting_card(pending.tasks))
     except StaleChoice:
         raise
+    except NotFound as error:
+        content.append(
+            message("Not found", str(error), button_link("Search for it", error.search, primary=True))
+        )
     except UserError as error:
         afresh = link(page.path, dataset=getattr(view, "dataset", None))
         content.append(

@@ -6,11 +6,28 @@ import numpy as np
 import pandas as pd
 
 from macau_explorer.components.elements import decimals
-from macau_explorer.components.graph import NEUTRAL, RESISTANT, SENSITIVE, axis, category_axis, escape, figure
+from macau_explorer.components.graph import (
+    HIGH_IS_SENSITIVE,
+    NEUTRAL,
+    RESISTANT,
+    SENSITIVE,
+    Ends,
+    axis,
+    category_axis,
+    escape,
+    figure,
+)
 from macau_explorer.components.page import Figure
 
 
-def bars(values: pd.Series, *, roles: Sequence[str] | np.ndarray, title: str) -> Figure:
+def bars(
+    values: pd.Series,
+    *,
+    roles: Sequence[str] | np.ndarray,
+    title: str,
+    ends: Ends | None = HIGH_IS_SENSITIVE,
+    links: Sequence[str] | None = None,
+) -> Figure:
     labels = [
         escape(f"{name} ({role})" if role else name) for name, role in zip(values.index, roles, strict=True)
     ]
@@ -20,12 +37,13 @@ def bars(values: pd.Series, *, roles: Sequence[str] | np.ndarray, title: str) ->
         "orientation": "h",
         "x": values.tolist(),
         "y": labels,
-        "marker": {"color": colours, "opacity": [1 if role else 0.45 for role in roles]},
+        "marker": {"color": colours, "opacity": [1 if role or not any(roles) else 0.45 for role in roles]},
+        "customdata": links,
         "hovertemplate": f"%{{y}}<br>%{{x:+.{decimals(values.abs().max())}f}}<extra></extra>",
     }
     return figure(
         [trace],
-        height=27 * len(labels) + 70,
-        xaxis=axis(title, zeroline=True),
+        height=27 * len(labels) + 86,
+        xaxis=axis(title, ends, zeroline=True),
         yaxis=category_axis(labels, autorange="reversed", dtick=1, ticklabelstandoff=6),
     )

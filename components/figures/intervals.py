@@ -6,12 +6,24 @@ import numpy as np
 import pandas as pd
 
 from macau_explorer.components.elements import decimals, interval
-from macau_explorer.components.graph import SERIES, axis, category_axis, escape, figure
+from macau_explorer.components.graph import (
+    HIGH_IS_SENSITIVE,
+    SERIES,
+    Ends,
+    axis,
+    category_axis,
+    escape,
+    figure,
+)
 from macau_explorer.components.page import Figure
 
 
 def intervals(
-    series: Mapping[str, pd.DataFrame], *, title: str, links: Sequence[str] | None = None
+    series: Mapping[str, pd.DataFrame],
+    *,
+    title: str,
+    ends: Ends | None = HIGH_IS_SENSITIVE,
+    links: Sequence[str] | None = None,
 ) -> Figure:
     """Each series has the columns value, low and high, and the same labelled rows; `links` has one for each row."""
     labels = [escape(label) for label in next(iter(series.values())).index]
@@ -43,8 +55,8 @@ def intervals(
             "x": values,
             "marker": {"color": colour, "symbol": symbol, "size": 8},
             "text": [
-                interval(*ends, digits) if np.isfinite(ends).all() else ""
-                for ends in zip(low, high, strict=True)
+                interval(*bounds, digits) if np.isfinite(bounds).all() else ""
+                for bounds in zip(low, high, strict=True)
             ],
             "hovertemplate": f"%{{y}}<br>%{{x:+.{digits}f}}<br>%{{text}}<extra></extra>",
             "customdata": list(links) if links else None,
@@ -53,8 +65,8 @@ def intervals(
     several = len(series) > 1
     return figure(
         traces,
-        height=len(labels) * (14 + 10 * len(series)) + (104 if several else 80),
-        xaxis=axis(title, zeroline=True),
+        height=len(labels) * (14 + 10 * len(series)) + (104 if several else 80) + (16 if ends else 0),
+        xaxis=axis(title, ends, zeroline=True),
         yaxis=category_axis(labels, autorange="reversed", dtick=1, ticklabelstandoff=6),
         scattermode="group",
         scattergap=0.4,

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from macau_explorer.components.elements import decimals, probability, signed
-from macau_explorer.components.graph import NEUTRAL, SERIES, axis, escape, figure
+from macau_explorer.components.graph import NEUTRAL, SERIES, Ends, axis, escape, figure
 from macau_explorer.components.page import Figure, RowLink
 from macau_explorer.engine.correlation import Correlation, correlate
 
@@ -32,12 +32,21 @@ class Plot:
     named: Sequence[str] = field(default_factory=tuple)
     link: RowLink | None = None
     caption: str = ""
-    # For a plot whose unit is not the figure's.
+    # For a plot whose units are not the figure's.
+    x_title: str = ""
     y_title: str = ""
 
 
 def scatter(
-    plots: Sequence[Plot], *, x_title: str, y_title: str, columns: int = 3, share_y: bool = False
+    plots: Sequence[Plot],
+    *,
+    x_title: str,
+    y_title: str,
+    x_ends: Ends | None = None,
+    y_ends: Ends | None = None,
+    columns: int = 3,
+    share_x: bool = False,
+    share_y: bool = False,
 ) -> Figure:
     """The extreme points of each plot are labelled, and those in its `named`. `share_y` holds along a row."""
     columns = min(columns, len(plots))
@@ -51,11 +60,13 @@ def scatter(
         row, column = divmod(index, columns)
         x, y = (f"{letter}{index + 1 if index else ''}" for letter in "xy")
         top, left = 1 - row * (height + _GAP) / total, column / columns
-        indent = 0.06 if plot.y_title else 0.04
+        indent = 0.075 if plot.y_title else 0.04
         x_domain = [left + indent if column else 0, 1 if column == columns - 1 else left + 1 / columns - 0.02]
-        layout[x.replace("x", "xaxis")] = axis(x_title, anchor=y, domain=x_domain)
+        layout[x.replace("x", "xaxis")] = axis(plot.x_title or x_title, x_ends, anchor=y, domain=x_domain)
+        if share_x and index:
+            layout[x.replace("x", "xaxis")]["matches"] = "x"
         title = plot.y_title or ("" if column else y_title)
-        y_axis = axis(title, anchor=x, domain=[max(top - height / total, 0), top])
+        y_axis = axis(title, y_ends if title else None, anchor=x, domain=[max(top - height / total, 0), top])
         if share_y and column:
             y_axis["matches"] = f"y{row * columns + 1 if row else ''}"
         layout[y.replace("y", "yaxis")] = y_axis
@@ -63,7 +74,7 @@ def scatter(
         drawn = _thinned(plot)
         cut = f" ({len(drawn):,} points drawn)" if len(drawn) < fit.n else ""
         caption = escape(plot.caption) or _statistics(fit)
-        heading = f"<b>{escape(plot.title)}</b>{cut}<br><span style='font-size:11px'>{caption}</span>"
+        heading = f"<b>{escape(plot.title)}</b>{cut}<br><span style='font-size:92%'>{caption}</span>"
         layout["annotations"].append(
             {"text": heading, "xref": f"{x} domain", "yref": f"{y} domain", "x": 0, "y": 1, "xanchor": "left",
              "yanchor": "bottom", "align": "left", "showarrow": False}

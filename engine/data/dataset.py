@@ -160,6 +160,11 @@ class Dataset:
         return _distinct(names.mask(copied, names + " (" + self.screens + ")"))
 
     @cached_property
+    def first_drugs(self) -> pd.Series:
+        """By drug id, the id of its compound's first drug, which the compound goes by."""
+        return self.drugs.index.to_series().groupby(self.drugs["compound"]).transform("first")
+
+    @cached_property
     def line_labels(self) -> pd.Series:
         return _distinct(self.lines["name"])
 

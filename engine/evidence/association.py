@@ -53,8 +53,7 @@ class Association:
     @functools.cached_property
     def by_compound(self) -> pd.DataFrame:
         """By the id of each compound's first drug."""
-        compounds = self.study.dataset.drugs.compound
-        return self._slopes_by(compounds.index.to_series().groupby(compounds).transform("first"))
+        return self._slopes_by(self.study.dataset.first_drugs)
 
     def _slopes_by(self, labels: pd.Series) -> pd.DataFrame:
         study = self.study

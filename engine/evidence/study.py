@@ -43,8 +43,7 @@ class Study:
         """For drugs x sets of them, as booleans: each line's mean over the drugs of each set that it has."""
         sets = sparse.csr_array(drug_sets.T, dtype=float)
         sums, counts = ((sets @ by_drug).T for by_drug in self._by_drug)
-        precision = counts / (_DRUGS_CORRELATE * counts + 1 - _DRUGS_CORRELATE)
-        return Scores(sums / np.maximum(counts, 1), precision)
+        return Scores(sums / np.maximum(counts, 1), precision_of(counts))
 
     def z(self, drug_sets: np.ndarray, columns: np.ndarray | None = None) -> np.ndarray:
         return self.regression.z(self.scores(drug_sets), columns)
@@ -76,6 +75,11 @@ class Study:
         """Drugs x lines: the values with 0 for what is missing, and where there is one."""
         values = np.ascontiguousarray(self.sensitivity.to_numpy().T)
         return np.nan_to_num(values), np.isfinite(values).astype(float)
+
+
+def precision_of(counts: np.ndarray) -> np.ndarray:
+    """That of a mean over this many drugs, where one drug's is 1."""
+    return np.asarray(counts / (_DRUGS_CORRELATE * counts + 1 - _DRUGS_CORRELATE))
 
 
 def study(spec: FitSpec, *, direct: bool = False, within_subtype: bool = True) -> Study:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from macau_explorer.engine.data.dataset import MUTATIONS, PAN_CANCER, PATHWAYS, Dataset
+from macau_explorer.engine.data.names import match_drugs
 from macau_explorer.engine.evidence import checks
 from macau_explorer.engine.evidence.association import with_intervals
 from macau_explorer.engine.evidence.cells import Evidence, cohort_of
@@ -45,6 +46,15 @@ class Subject:
         return cls("target", target, tuple(table.index[table[target]]), (target,))
 
 
+@functools.lru_cache(maxsize=256)
+def find_drug(dataset: Dataset, name: str) -> str | None:
+    """The id of the compound that has this id, name or synonym. None if there is none, or more than one."""
+    matches = match_drugs([name], dataset.drugs)
+    drugs = [*matches.matched.values(), *matches.ambiguous.get(name, ())]
+    compounds = dataset.first_drugs[drugs].unique()
+    return str(compounds[0]) if len(compounds) == 1 else None
+
+
 def cohort_study(spec: FitSpec) -> Study:
     return _cohort_study(spec.data(), cohort_of(spec))
 
@@ -66,12 +76,12 @@ def biomarkers(spec: FitSpec, subject: Subject) -> pd.DataFrame:
     for kind in [kind for kind in (PATHWAYS, MUTATIONS) if kind in spec.data().line_features]:
         cohort = spec.fit_spec(line_features=kind)
         listed = _own_finds(cohort, subject) if graded is None else graded[graded["kind"] == kind]
-        tables.append(_measured(subject_evidence(cohort, subject), listed))
+        tables.append(_measured(cohort, subject, listed))
     table = pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)
     if graded is None:
         is_strong = (table["q"] < STRONG_BELOW) & is_replicated(table) & (table["grade"] == Grade.MODERATE)
         table["grade"] = table["grade"].mask(is_strong, str(Grade.STRONG))
-    order = np.lexsort((-table["z"].abs(), table["grade"].map(_RANKS)))
+    order = np.lexsort((-table.pop("support"), table["grade"].map(_RANKS)))
     return table.iloc[order].reset_index(drop=True)
 
 
@@ -118,8 +128,14 @@ def _clustered(evidence: Evidence) -> list[list[str]]:
     return [evidence.study.features.columns[columns].tolist() for _, columns in evidence.clusters()]
 
 
-def _measured(evidence: Evidence, listed: pd.DataFrame) -> pd.DataFrame:
+def _measured(spec: FitSpec, subject: Subject, listed: pd.DataFrame) -> pd.DataFrame:
+    """`support` orders a grade. For what holds across tissues, it counts its strength there as well as here."""
+    evidence = subject_evidence(spec, subject)
     table = listed.join(estimates(evidence), on="feature", how="inner").reset_index(drop=True)
+    table["support"] = table["z"].abs()
+    if (is_borrowed := table["grade"] == Grade.ACROSS).sum() > 1 and (wider := everywhere(spec)):
+        across = estimates(subject_evidence(wider, subject))["z"].abs()
+        table.loc[is_borrowed, "support"] *= table["feature"][is_borrowed].map(across)
     columns = evidence.study.features.columns.get_indexer(table["feature"])
     return table.join(checks.by_screen(evidence, np.zeros_like(columns), columns))
 

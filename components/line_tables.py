@@ -1,0 +1,66 @@
+"""Tables with a row for each cell line."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from macau_explorer.components import claims
+from macau_explorer.components.page import Panel
+from macau_explorer.engine.data.alterations import alteration
+from macau_explorer.engine.data.dataset import Dataset, subtype_label, tissue_label
+from macau_explorer.engine.data.drivers import alterations_of
+from macau_explorer.engine.data.subtypes import is_cosmic_id
+from macau_explorer.engine.text import few
+
+_MUTATIONS_NAMED, _LINES_SHOWN = 4, 120
+
+
+def lines_table(
+    dataset: Dataset, key: str, title: str, columns: pd.DataFrame, mutations: Sequence[str] = ()
+) -> Panel:
+    """`columns` is by line id, in the order of the table. `mutations` are named first."""
+
+    def table(lines: pd.Index) -> pd.DataFrame:
+        about = line_facts(dataset, lines, mutations)
+        return pd.concat([about.pop("Line"), columns.loc[lines], about], axis=1).reset_index(drop=True)
+
+    return Panel(
+        key=key,
+        title=title,
+        table=table(columns.index[:_LINES_SHOWN]),
+        numbers=lambda: table(columns.index),
+        rows=len(columns),
+    )
+
+
+def line_facts(
+    dataset: Dataset, ids: pd.Index, mutations: Sequence[str] = (), lines: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """By line id, the columns that tell a person which line it is. Those that would be empty are left out."""
+    names, tissues = dataset.line_labels.reindex(ids), dataset.lines.tissue.reindex(ids)
+    if lines is not None:
+        names, tissues = names.fillna(lines["name"]), tissues.fillna(lines["tissue"])
+    carried = alterations_of(dataset, ids, mutations).map(
+        lambda features: _key_mutations(features, mutations)
+    )
+    table = pd.DataFrame(
+        {
+            "Line": names.fillna(ids.to_series()),
+            "Tissue": tissues.fillna("").map(lambda tissue: tissue and tissue_label(tissue)),
+            "Subtype": dataset.subtypes.reindex(ids, fill_value="").map(subtype_label),
+            "Key mutations": carried.reindex(ids, fill_value="Not sequenced" if len(carried) else ""),
+            "COSMIC id" if all(map(is_cosmic_id, ids)) else "Id": ids,
+        },
+        ids,
+    )
+    return table.loc[:, (table != "").any()]
+
+
+def _key_mutations(carried: Sequence[str], first: Sequence[str]) -> str:
+    """Of the many copy-number changes, only those that the experiment is about."""
+    named = [
+        claims.short_label(feature)
+        for feature in carried
+        if feature in first or alteration(feature).change not in ("gain", "loss")
+    ]
+    return few(named, _MUTATIONS_NAMED) or "None listed"

@@ -1,0 +1,1 @@
+"""What the pages of a drug and of a target share."""
