@@ -45,7 +45,8 @@ def decisions(notes: Sequence[str]) -> Component:
 def _uses(item: library.Item) -> dict[str, str]:
     """The pages that use it, by label. The first is the place to start."""
     if item.shelf is library.DATASETS:
-        return {"Open its heatmap": link("heatmap", dataset=item.name)}
+        curves = {"Check its curves": link("curves", dataset=item.name)} if item.has_curves else {}
+        return {"Open its heatmap": link("heatmap", dataset=item.name)} | curves
     cohort = FitView(**FitView.opening("demo" if item.simulated else recommended_options()["dataset"]))
     if item.shelf is library.COMBINATIONS:
         return {

@@ -27,6 +27,7 @@ _MODULES = (
     "enrichment",
     "screen",
     "data",
+    "curves",
     "jobs",
 )
 PAGES: dict[str, Page[Any]] = {

@@ -10,6 +10,7 @@ ENGINE_LAYERS = [
     "jobs",
     "macau",
     "data",
+    "curves",
     "library",
     "importing",
     "fitting",

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -47,6 +47,7 @@ class Dataset:
     fingerprint    `fingerprint_of` the tables: what results are keyed by
     own_subtypes   by line id; None leaves them to GDSC's list. They are outside the fingerprint
     caveat         what is missing from it, in sentences; empty when it is whole
+    curves         if it was made from wells, the tables that curves/table.py describes. Outside the fingerprint
     """
 
     name: str
@@ -62,6 +63,7 @@ class Dataset:
     simulated: bool = False
     own_subtypes: pd.Series | None = None
     caveat: str = ""
+    curves: Mapping[str, pd.DataFrame] = field(default_factory=dict)
 
     @classmethod
     def build(

@@ -112,7 +112,9 @@ def _fingerprints_in_use() -> set[str | None]:
 def _content(shelf: Shelf[Any], folder: Path) -> str:
     if shelf is DATASETS:
         about = folders.read_about(folder)
-        return json.dumps([about["fingerprint"], about["measure"], about["tissues"]])
+        # Doses in another unit give the same areas, and other IC50s.
+        curves = [about["curves_fingerprint"]] if "curves" in about else []
+        return json.dumps([about["fingerprint"], about["measure"], about["tissues"], *curves])
     return str(shelf.read(folder).fingerprint)
 
 

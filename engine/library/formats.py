@@ -1,7 +1,7 @@
 """Screens and samples on disk: a folder of plain files, written once and checked whenever they are read."""
 
 import shutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,7 +10,13 @@ from filelock import FileLock
 
 from macau_explorer.engine import settings
 from macau_explorer.engine.data import gdsc
-from macau_explorer.engine.data.dataset import CombinationScreen, Dataset, Samples, dataset_fingerprint
+from macau_explorer.engine.data.dataset import (
+    CombinationScreen,
+    Dataset,
+    Samples,
+    dataset_fingerprint,
+    fingerprint_of,
+)
 from macau_explorer.engine.files import staged
 from macau_explorer.engine.library.folders import (
     ABOUT,
@@ -46,6 +52,10 @@ def write_dataset(dataset: Dataset, folder: Path, *, provenance: Mapping[str, An
         }
         if dataset.caveat:
             details["caveat"] = dataset.caveat
+        if dataset.curves:
+            for table, path in _curve_paths(draft, dataset.curves).items():
+                dataset.curves[table].to_parquet(path)
+            details |= {"curves": list(dataset.curves), "curves_fingerprint": fingerprint_of(dataset.curves)}
         seal(draft, _described(dataset, provenance) | details)
 
 
@@ -72,10 +82,11 @@ def _read_dataset(folder: Path) -> Dataset:
         response=read_table(folder / "response.npz", about),
         drugs=read_table(folder / "drugs.parquet", about),
         lines=read_table(folder / "lines.parquet", about),
-        drug_features=_StoredFeatures(folder, "drug", about["drug_features"]),
-        line_features=_StoredFeatures(folder, "line", about["line_features"]),
+        drug_features=_StoredTables(_feature_paths(folder, "drug", about["drug_features"])),
+        line_features=_StoredTables(_feature_paths(folder, "line", about["line_features"])),
         own_subtypes=_own_subtypes(folder, about),
         caveat=about.get("caveat", ""),
+        curves=_StoredTables(_curve_paths(folder, about.get("curves", ()))),
     )
     if about["format"] == 1:
         _check_whole(dataset, folder, about)
@@ -147,11 +158,11 @@ def read_samples(folder: Path) -> Samples:
     )
 
 
-class _StoredFeatures(Mapping[str, pd.DataFrame]):
-    """Feature tables read on first use, since a transcriptome is large and seldom needed."""
+class _StoredTables(Mapping[str, pd.DataFrame]):
+    """Tables read on first use, since a transcriptome or a screen's wells are large and seldom needed."""
 
-    def __init__(self, folder: Path, side: str, kinds: list[str]) -> None:
-        self._paths = _feature_paths(folder, side, kinds)
+    def __init__(self, paths: dict[str, Path]) -> None:
+        self._paths = paths
         self._tables: dict[str, pd.DataFrame] = {}
 
     def __getitem__(self, kind: str) -> pd.DataFrame:
@@ -176,6 +187,10 @@ class _StoredFeatures(Mapping[str, pd.DataFrame]):
 def _feature_paths(folder: Path, side: str, kinds: list[str]) -> dict[str, Path]:
     # Files are numbered because a kind's name is the user's text.
     return {kind: folder / f"{side}-features-{number}.npz" for number, kind in enumerate(kinds)}
+
+
+def _curve_paths(folder: Path, tables: Iterable[str]) -> dict[str, Path]:
+    return {table: folder / f"curve-{table}.parquet" for table in tables}
 
 
 def _described(screen: Dataset | CombinationScreen, provenance: Mapping[str, Any]) -> dict[str, Any]:

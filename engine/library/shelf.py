@@ -43,6 +43,7 @@ class Item:
     notes: tuple[str, ...] = ()
     # Whether the files that it was imported from are kept.
     has_sources: bool = False
+    has_curves: bool = False
     # The name of the import that this one redid, and the id of the upload that it came from.
     redoes: str = ""
     upload: str = ""
@@ -97,6 +98,7 @@ class Shelf(Generic[Stored]):
             about.get("simulated", False),
             notes=tuple(provenance.get("notes", ())),
             has_sources="sources" in provenance,
+            has_curves="curves" in about,
             redoes=provenance.get("redoes", ""),
             upload=provenance.get("upload", ""),
         )
