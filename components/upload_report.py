@@ -14,6 +14,7 @@ from macau_explorer.engine.importing import options as roles
 from macau_explorer.engine.importing.measures import MEASURES
 from macau_explorer.engine.importing.options import Options
 from macau_explorer.engine.importing.report import TOPICS, Coverage, FileReading, Finding, Report, role_label
+from macau_explorer.engine.importing.wells.viability import READINGS
 
 # The options that are set for each file, under “Change how it is read”.
 _FILE_OPTIONS = ("rows", "columns", "sheets")
@@ -35,7 +36,7 @@ def findings(report: Report) -> Component:
 
 
 def measure_list(options: Options) -> Component:
-    measures = {name: measure.label for name, measure in MEASURES.items()}
+    measures = {name: measure.label for name, measure in (MEASURES | READINGS).items()}
     return _list({"measure": options.measure}, ["measure"], "Measure", measures, "As the header says")
 
 

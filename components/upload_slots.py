@@ -42,7 +42,12 @@ _EXPRESSION = Slot(
 SLOTS = {
     "screen": (
         (
-            Slot(options.RESPONSE, "Responses", "Drugs by lines, the reverse, or drug,line,value.", "needed"),
+            Slot(
+                options.RESPONSE,
+                "Responses",
+                "Drugs by lines, the reverse, drug,line,value, or wells: drug,line,dose,value.",
+                "needed",
+            ),
             _TARGETS,
             _PATHWAYS,
             _LINES,

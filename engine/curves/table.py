@@ -105,7 +105,7 @@ def summary(dataset: Dataset, fits: pd.DataFrame) -> pd.DataFrame:
         "line": fits["line"].map(dataset.line_labels),
         "area": fits["area"],
         "ic50_bound": np.select([half_way > high, half_way < low], [">", "<"], ""),
-        "ic50_um": np.exp(np.clip(half_way, low, high)),
+        "ic50_um": np.clip(np.exp(half_way), fits["lowest"], fits["highest"]),
         "flag": fits["flag"],
         "ec50_um": np.exp(fits["midpoint"]).where(has_midpoint),
         "hill_slope": fits["slope"].where(has_midpoint),

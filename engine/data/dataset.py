@@ -80,6 +80,7 @@ class Dataset:
         tissues: Iterable[str] | None = None,
         simulated: bool = False,
         own_subtypes: pd.Series | None = None,
+        curves: Mapping[str, pd.DataFrame] | None = None,
     ) -> "Dataset":
         """Make a data set from fresh tables. `tissues` defaults to all that are large enough to fit."""
         if tissues is None:
@@ -100,6 +101,7 @@ class Dataset:
             fingerprint=dataset_fingerprint(tables, drug_features, line_features),
             simulated=simulated,
             own_subtypes=own_subtypes,
+            curves=curves or {},
         )
 
     @property

@@ -22,7 +22,7 @@ _FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 # The inverse of the guard in engine.tables.
 _GUARD = re.compile(r"^'(?='*[=+\-@\t\r])")
 _NUMBER = re.compile(
-    r"(?P<bound>[<>≤≥]=?)? ?(?P<sign>[-+]?)(?P<digits>[.,]?\d[\d.,' ]*)(?P<power>e[-+]?\d+)?"
+    r"(?P<bound>[<>≤≥]=?)? ?(?P<sign>[-+]?)(?P<digits>[.,]?\d[\d.,' ]*)(?P<power>e[-+]?\d+)?%?"
 )
 _GROUPED = r"[1-9]\d{0,2}(?:[%s' ]\d{3})+"
 _READINGS = {

@@ -41,7 +41,14 @@ _GENE = {
 }
 
 ALIASES: Mapping[str, Aliases] = {
-    RESPONSE: {**_DRUG, **_LINE, "targets": _TARGETS, "value": "", "unit": "unit units ic50_unit"},
+    RESPONSE: {
+        **_DRUG,
+        **_LINE,
+        "targets": _TARGETS,
+        "dose": "",
+        "value": "",
+        "unit": "unit units ic50_unit",
+    },
     COMBINATIONS: {
         "drug_a": "drug_a compound_a drug_1 compound_1 drug_row anchor_name",
         "drug_b": "drug_b compound_b drug_2 compound_2 drug_col library_name",

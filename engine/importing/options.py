@@ -24,6 +24,7 @@ KIND = "[A-Za-z0-9][A-Za-z0-9_-]{0,39}"
 # Exports of simulated screens have names that start so, and stay marked when they are imported again.
 SIMULATED_PREFIX = "simulated-"
 
+WellMeasure = Literal["viability_percent", "viability_fraction", "inhibition_percent", "signal"]
 Text = Annotated[str, Field(max_length=300)]
 
 
@@ -57,7 +58,11 @@ class Options(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    measure: Literal["ln_ic50_um", "log10_ic50_um", "ic50_um", "ic50_nm", "pic50", "auc", "aac"] | None = None
+    measure: (
+        Literal["ln_ic50_um", "log10_ic50_um", "ic50_um", "ic50_nm", "pic50", "auc", "aac"]
+        | WellMeasure
+        | None
+    ) = None
     rows: dict[Text, Text] = Field({}, max_length=50)
     columns: dict[Text, dict[Text, Text]] = Field({}, max_length=50)
     sheets: dict[Text, Text] = Field({}, max_length=50)

@@ -14,11 +14,15 @@ from macau_explorer.engine.importing.measures import MEASURES
 from macau_explorer.engine.importing.options import COMBINATIONS, RESPONSE
 from macau_explorer.engine.importing.rosters import DRUG, LINE, Roster
 from macau_explorer.engine.importing.sheet import Inputs, Sheet
+from macau_explorer.engine.importing.wells.layouts import are_wells, read_wells
 
 
 @dataclass(frozen=True)
 class Responses:
-    """`observations` has drug, line and value. `targets` and `tissues` are the file's own columns, by id."""
+    """`observations` has drug, line and value; for wells, dose and viability in place of value.
+
+    `targets` and `tissues` are the file's own columns, by id.
+    """
 
     observations: pd.DataFrame
     measure: str
@@ -39,6 +43,8 @@ def read_responses(inputs: Inputs, known_drugs: Iterable[str]) -> Responses:
             Option("combinations"),
             ".",
         )
+    if are_wells(sheet, inputs.options.measure):
+        return _from_wells(sheet, inputs)
     if sheet.has(*DRUG.roles) and sheet.has(*LINE.roles):
         measure = _choose_values(sheet, inputs.options.measure)
         notes, values = sheet.records([sheet.roles["value"]])
@@ -87,6 +93,14 @@ def read_responses(inputs: Inputs, known_drugs: Iterable[str]) -> Responses:
         targets=by_id(notes, "targets", drug_ids) if drugs_in_rows else None,
         tissues=by_id(notes, "tissue", line_ids) if lines_in_rows else None,
     )
+
+
+def _from_wells(sheet: Sheet, inputs: Inputs) -> Responses:
+    wells, notes = read_wells(sheet, inputs)
+    report_cells(sheet, inputs)
+    drugs, lines = (rosters.enrol(notes, side)[1] for side in (DRUG, LINE))
+    targets, tissues = by_id(notes, "targets", wells["drug"]), by_id(notes, "tissue", wells["line"])
+    return Responses(wells, MEASURES["auc"].stored, drugs, lines, targets, tissues)
 
 
 def report_cells(sheet: Sheet, inputs: Inputs) -> None:

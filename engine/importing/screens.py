@@ -20,6 +20,7 @@ from macau_explorer.engine.importing.report import Report
 from macau_explorer.engine.importing.responses import as_matrix, by_id, read_responses, report_cells
 from macau_explorer.engine.importing.rosters import DRUG, LINE
 from macau_explorer.engine.importing.sheet import Inputs, Sheet
+from macau_explorer.engine.importing.wells.responses import fitted
 from macau_explorer.engine.text import counted
 
 _NO_DRUG = ["", "NULL", "\\N"]
@@ -43,6 +44,9 @@ def read_screen(inputs: Inputs) -> Dataset:
     )
     measured = set(observations.drug[observations.line.isin(list(lines.ids))].unique())
     drugs = drug_files.describe(given.drugs, measured, given.targets)
+    curves: dict[str, pd.DataFrame] = {}
+    if "dose" in observations:
+        observations, curves = fitted(observations, drugs.table, lines.table, lines.ids, inputs)
     response, repeated = as_matrix(observations, drugs.table.index, lines.ids)
     how = " on the log scale" if given.measure == LN_IC50 else ""
     report.tally("Responses", "repeated", f"Measured more than once, and averaged{how}", repeated)
@@ -76,6 +80,7 @@ def read_screen(inputs: Inputs) -> Dataset:
         tissues=_fitted_tissues(lines, response.columns, report),
         simulated=inputs.files[options.RESPONSE].name.startswith(options.SIMULATED_PREFIX),
         own_subtypes=_subtypes(lines, report),
+        curves=curves,
     )
 
 

@@ -14,6 +14,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.importing import cells, limits, text
 from macau_explorer.engine.importing.options import Source
+from macau_explorer.engine.importing.wells.doses import heads_doses
 
 Row = tuple[int, list[str]]
 
@@ -49,6 +50,7 @@ class Table:
         with closing(self._filled_rows()) as rows:
             top = list(itertools.islice(rows, _SAMPLE_ROWS))
         self._header_line, self._raw_header = self._find_header(top, is_heading)
+        self.above = [row for line, row in top if line < self._header_line]
         self.header = [cells.label(cell) for cell in self._raw_header]
         self.sample = [row for _, row in self._body(iter(top))]
         if not self.sample:
@@ -102,7 +104,9 @@ class Table:
         if self.source.from_frame:
             return top[0]
         # A row with two known headings is the header. Otherwise it is the first row of the usual width.
-        headed = [(line, row) for line, row in top[:15] if sum(map(is_heading, row[:50])) > 1]
+        headed = [
+            (line, row) for line, row in top[:15] if sum(map(is_heading, row[:50])) > 1 or heads_doses(row)
+        ]
         line, row = headed[0] if headed else _first_full_row(top, filled, is_heading)
         # Cells under a blank heading at the end may be there or not.
         while not row[-1].strip() and not any("".join(other[len(row) - 1 :]).strip() for _, other in top):

@@ -31,7 +31,7 @@ Decimal = Literal["point", "comma"]
 
 @with_shared_options
 def import_screen(
-    name: str | None = None, *, response: Table | None = None, measure: Measure | None = None,
+    name: str | None = None, *, response: Table | None = None, measure: Measure | options.WellMeasure | None = None,
     combinations: Table | None = None, targets: Table | None = None, pathways: Table | None = None,
     expression: Table | None = None, lines: Table | None = None, drugs: Table | None = None,
     drug_features: Mapping[str, Table] | None = None, line_features: Mapping[str, Table] | None = None,
@@ -46,7 +46,7 @@ def import_screen(
     """Read a screen of single drugs or of combinations. Each table is a DataFrame or the path of a file.
 
     name: What to store it under, for pages and commands. Without one it stays in memory.
-    response: Drugs by lines, the reverse, or the columns drug, line and value.
+    response: Drugs by lines, the reverse, or the columns drug, line and value. Wells also have a dose.
     measure: What the responses are, unless a header says.
     combinations: In place of responses, the columns drug_a, drug_b, line and score.
     targets: The columns drug and targets, or a numeric table of drugs by targets.

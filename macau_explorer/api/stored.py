@@ -12,6 +12,7 @@ import pandas as pd
 from macau_explorer.api.arguments import Screen, copied, name_of, with_shared_options
 from macau_explorer.api.work import ProgressOption, working
 from macau_explorer.engine import library
+from macau_explorer.engine.curves import table
 from macau_explorer.engine.data import downloads
 from macau_explorer.engine.data.dataset import CombinationScreen, Dataset, Samples
 from macau_explorer.engine.errors import UserError
@@ -29,6 +30,16 @@ def load(name: str) -> Dataset | CombinationScreen | Samples:
     """Anything that is built in or stored, with copies of its tables as attributes."""
     stored: Dataset | CombinationScreen | Samples = copied(library.find(name).load(name))
     return stored
+
+
+def curves(dataset: str | Screen) -> pd.DataFrame:
+    """The dose-response curves of a screen that was imported from wells: area, IC50 and flag, a curve to a row.
+
+    dataset: An imported name, or what `import_screen` returned.
+    """
+    with working() as work:
+        data = library.DATASETS.load(name_of(dataset, work))
+        return work.annotated(table.summary(data, table.stored(data, table.FITS)), simulated=data.simulated)
 
 
 @with_shared_options

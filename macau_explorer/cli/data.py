@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 import macau_explorer
-from macau_explorer.cli.common import options, report, writable, write_table
+from macau_explorer.cli.common import Out, options, report, writable, write_table
 from macau_explorer.engine.errors import UserError
 
 # The options that are given as NAME=VALUE.
@@ -61,11 +61,14 @@ Decimal = Annotated[
 def import_(
     name: Name,
     *,
-    response: Annotated[Path | None, _file("Drugs by lines, the reverse, or drug,line,value.")] = None,
+    response: Annotated[
+        Path | None, _file("Drugs by lines, the reverse, drug,line,value, or wells with a dose.")
+    ] = None,
     measure: Annotated[
         str | None,
         typer.Option(
-            help="ln_ic50_um, log10_ic50_um, ic50_um, ic50_nm, pic50, auc or aac, unless a header says."
+            help="ln_ic50_um, log10_ic50_um, ic50_um, ic50_nm, pic50, auc or aac, unless a header says. "
+            "For wells: viability_percent, viability_fraction, inhibition_percent or signal."
         ),
     ] = None,
     combinations: Annotated[Path | None, _file("drug_a,drug_b,line,score, in place of --response.")] = None,
@@ -139,6 +142,13 @@ def score(
     scores = macau_explorer.score(**_options(locals()))
     if out:
         write_table(scores.reset_index(), out, digits=None)
+
+
+def curves(
+    dataset: Annotated[str, typer.Argument(help="A screen that was imported from wells.")], out: Out
+) -> None:
+    """Write the area, IC50 and flag of each dose-response curve."""
+    write_table(macau_explorer.curves(dataset), out)
 
 
 def pool(

@@ -12,9 +12,22 @@ from macau_explorer.engine.data.names import key
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.importing import cells
 
-VEHICLES = re.compile(r"(\d*(dmso|vehicle|veh|untreated|nodrug|neg(ative)?)(control|ctrl|only)?|control|ctrl)\d*")
+VEHICLES = re.compile(
+    r"(\d*(dmso|vehicle|veh|untreated|nodrug|neg(ative)?)(control|ctrl|only)?|control|ctrl)\d*"
+)
 _MICROMOLAR = {"pM": 1e-6, "nM": 1e-3, "µM": 1, "mM": 1e3, "M": 1e6}
-_PREFIXES = {"p": "pM", "pico": "pM", "n": "nM", "nano": "nM", "u": "µM", "μ": "µM", "micro": "µM", "m": "mM", "milli": "mM", "": "M"}
+_PREFIXES = {
+    "p": "pM",
+    "pico": "pM",
+    "n": "nM",
+    "nano": "nM",
+    "u": "µM",
+    "μ": "µM",
+    "micro": "µM",
+    "m": "mM",
+    "milli": "mM",
+    "": "M",
+}
 _MOLAR = rf"({'|'.join(_PREFIXES)})(?:m|molar|mol[/_ ]?l)"
 _UNIT = re.compile(rf"(?<![^\W\d_]){_MOLAR}(?![^\W_])")
 _MASS = re.compile(r"(?<![^\W\d_])[pnuμm]?g ?[/_] ?[muμ]?l\b")
@@ -45,6 +58,11 @@ def is_header(header: str) -> bool:
     return bool(_HEADER.fullmatch(key(header))) and key(header) != "m"
 
 
+def heads_doses(row: list[str]) -> bool:
+    """Whether a row is the header of a table with doses in rows, which may be blank over replicates."""
+    return len(set(filter(str.strip, row))) > 2 and any(is_header(cell) for cell in row[:2] if len(cell) > 2)
+
+
 def is_dose(text: str) -> bool:
     return bool(_CELL.fullmatch(text.casefold()) or VEHICLES.fullmatch(key(text)))
 
@@ -60,7 +78,9 @@ def scale_of(header: str, titles: Iterable[str], file: str) -> Scale:
         units, log = {_PREFIXES[prefix] for prefix in _UNIT.findall(folded)}, _LOG.search(folded)
         base = found.base or (_BASES[log[1].replace("_", "")] if log else 0)
         if len(units) > 1:
-            raise UserError(f"“{text[:80]}” in {file} names several units. Give the doses' unit in their header.")
+            raise UserError(
+                f"“{text[:80]}” in {file} names several units. Give the doses' unit in their header."
+            )
         found = Scale(text, units.pop() if units else "", base)
         if found.unit:
             break
@@ -68,7 +88,12 @@ def scale_of(header: str, titles: Iterable[str], file: str) -> Scale:
 
 
 def in_micromolar(
-    texts: pd.Series, units: pd.Series | None, scale: Scale, *, decimal: str | None, place: Callable[[int], str]
+    texts: pd.Series,
+    units: pd.Series | None,
+    scale: Scale,
+    *,
+    decimal: str | None,
+    place: Callable[[int], str],
 ) -> tuple[np.ndarray, list[str]]:
     """The doses, with 0 for vehicle and NaN for none, and the units that the file names. `texts` go by line number."""
     given = pd.DataFrame({"text": texts, "unit": "" if units is None else units})
@@ -78,7 +103,9 @@ def in_micromolar(
         number, own = _parts(text, place(line))
         said = {scale.unit, own, _unit_in_column(unit, place(line))} - {""}
         if len(said) > 1 and number:
-            raise UserError(f"{place(line)}: the dose is said to be in {' and in '.join(sorted(said))}. Keep one.")
+            raise UserError(
+                f"{place(line)}: the dose is said to be in {' and in '.join(sorted(said))}. Keep one."
+            )
         numbers.append(number)
         named.append(min(said, default=""))
     values = cells.Numbers(decimal).read(numbers, lambda at: place(distinct.index[at]))
@@ -90,7 +117,9 @@ def in_micromolar(
     values = scale.base**values if scale.base else values
     stated = sorted(set(named) - {""})
     if (bare := (np.array(named) == "") & (values > 0)).any() and set(stated) - {"µM"}:
-        raise UserError(f"{place(distinct.index[bare][0])}: this dose has no unit, and others are in {stated[0]}.")
+        raise UserError(
+            f"{place(distinct.index[bare][0])}: this dose has no unit, and others are in {stated[0]}."
+        )
     values = values * [_MICROMOLAR[unit or "µM"] for unit in named]
     values[[bool(VEHICLES.fullmatch(key(text))) for text in distinct["text"]]] = 0
     if (values > 0).any() and not _CREDIBLE[0] <= np.nanmax(values) <= _CREDIBLE[1]:

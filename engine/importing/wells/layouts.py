@@ -27,7 +27,9 @@ from macau_explorer.engine.text import some
 _SUMMARY = re.compile(r".*((ic|ec|gi)50|auc|aac|area|dss).*")
 _STATISTIC = re.compile(r".*(sd|sem|stdev|std|error|cv)|(sd|sem|stdev|std|cv).*")
 _PLATE = re.compile(r"(assay)?(plate|barcode)(id|name|no|number|barcode)?")
-_REPLICATE = re.compile(r"(bio|biological|tech|technical)?(rep|replicate|repeat|experiment|run|batch)(id|no|number)?|date")
+_REPLICATE = re.compile(
+    r"(bio|biological|tech|technical)?(rep|replicate|repeat|experiment|run|batch)(id|no|number)?|date"
+)
 _POSITION = re.compile(r"(well|row|col|column|position|index|unnamed)(id|name|no|number|position|\d+)?|id|n")
 _DOSE_UNIT = re.compile(r"(dose|conc|concentration)units?")
 _VALUE = re.compile(r"(value|response|readout|reading|result|y)\d*|(rep|replicate|r)?\d+")
@@ -59,7 +61,7 @@ def are_wells(sheet: Sheet, measure: str | None) -> bool:
 def read_wells(sheet: Sheet, inputs: Inputs) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The wells, as drug, line, dose and viability, and beside each the text of its columns that have a role."""
     notes, values, measure = _long_form(sheet, inputs)
-    filled = ~np.isnan(values)
+    filled = np.isfinite(values)
     notes, values = notes[filled], values[filled]
     if notes.empty:
         raise UserError(f"{sheet.name} has no wells: every value is missing.")
@@ -108,18 +110,29 @@ def _long_form(sheet: Sheet, inputs: Inputs) -> tuple[pd.DataFrame, np.ndarray, 
             Option("measure", tuple(READINGS)),
             ".",
         )
-    inputs.report.say("Responses", "measure", f"Read as {READINGS[chosen].label.removeprefix('Wells: ')} in wells.")
+    inputs.report.say(
+        "Responses", "measure", f"Read as {READINGS[chosen].label.removeprefix('Wells: ')} in wells."
+    )
 
     unused = [position for position in _spare(sheet) if position not in headings]
-    inputs.report.tally("Files", "text columns", f"Columns of {sheet.name} that are not used", [sheet.header[p] for p in unused])
-    sheet.roles |= {f"condition {position}": position for position in unused if _may_be_condition(sheet, position)}
+    inputs.report.tally(
+        "Files",
+        "text columns",
+        f"Columns of {sheet.name} that are not used",
+        [sheet.header[p] for p in unused],
+    )
+    sheet.roles |= {
+        f"condition {position}": position for position in unused if _may_be_condition(sheet, position)
+    }
     notes, values = sheet.records(list(headings))
     notes = notes.iloc[np.repeat(np.arange(len(notes)), len(headings))]
     if heads:
         notes = notes.assign(**{heads: np.tile(list(headings.values()), len(values))})
     if len(lacking) > 1:
         notes = notes.assign(drug=(drug := _only_drug(sheet)))
-        inputs.report.say("Drugs", "one drug", f"No column names a drug, so it is called “{drug}”.", warning=True)
+        inputs.report.say(
+            "Drugs", "one drug", f"No column names a drug, so it is called “{drug}”.", warning=True
+        )
     return notes, values.ravel(), chosen
 
 
@@ -127,13 +140,19 @@ def _doses(sheet: Sheet, inputs: Inputs, notes: pd.DataFrame) -> np.ndarray:
     header = sheet.header[sheet.roles["dose"]] if sheet.has("dose") else ""
     scale = doses.scale_of(header, _titles(sheet), sheet.name)
     place = sheet.table.place if sheet.has("dose") else lambda _: f"{sheet.name}, in the header"
-    micromolar, units = doses.in_micromolar(notes["dose"], notes.get("unit"), scale, decimal=inputs.options.decimal, place=place)
+    micromolar, units = doses.in_micromolar(
+        notes["dose"], notes.get("unit"), scale, decimal=inputs.options.decimal, place=place
+    )
     if np.isnan(micromolar).any():
-        raise UserError(f"{place(notes.index[np.isnan(micromolar)][0])} has a value but no dose. Vehicle is 0.")
+        raise UserError(
+            f"{place(notes.index[np.isnan(micromolar)][0])} has a value but no dose. Vehicle is 0."
+        )
     if not (given := micromolar[micromolar > 0]).size:
         raise UserError(f"{sheet.name} has only vehicle wells.")
     unit = f"in {' and '.join(units)}, as the file says" if units else "in µM, since the file names no unit"
-    text = f"Doses are {'logs, ' if scale.base else ''}{unit}: from {given.min():.3g} to {given.max():.3g} µM."
+    text = (
+        f"Doses are {'logs, ' if scale.base else ''}{unit}: from {given.min():.3g} to {given.max():.3g} µM."
+    )
     inputs.report.say("Responses", "doses", text)
     return micromolar
 
@@ -161,15 +180,23 @@ def _dose_headings(sheet: Sheet) -> dict[int, str]:
     headings = {position: sheet.header[position] for position in sheet.spare(numeric=True)}
     found = [text for text in headings.values() if doses.is_dose(text)]
     is_numbering = found == [str(number) for number in range(1, len(found) + 1)]
-    if len(set(found)) < _FEWEST_DOSE_COLUMNS or is_numbering or not (sheet.has(*DRUG.roles) and sheet.has(*LINE.roles)):
+    if (
+        len(set(found)) < _FEWEST_DOSE_COLUMNS
+        or is_numbering
+        or not (sheet.has(*DRUG.roles) and sheet.has(*LINE.roles))
+    ):
         return {}
     # One that starts as a dose and is none is refused later, by name.
-    return _with_blank_ones(sheet, (p for p, text in headings.items() if doses.is_dose(text) or text[0].isdigit()))
+    return _with_blank_ones(
+        sheet, (p for p, text in headings.items() if doses.is_dose(text) or text[0].isdigit())
+    )
 
 
 def _name_headings(sheet: Sheet, noun: str) -> dict[int, str]:
     named = [p for p in sheet.spare(numeric=True) if not _is_about_the_well(key(sheet.header[p]))]
-    if not named or any(_holds_values(key(sheet.header[p])) and not sheet.header[p].isdecimal() for p in named):
+    if not named or any(
+        _holds_values(key(sheet.header[p])) and not sheet.header[p].isdecimal() for p in named
+    ):
         raise sheet.lacks(noun, f"the {noun}s")
     headings, present = _with_blank_ones(sheet, named), set(sheet.header)
     for position, text in headings.items():
@@ -185,7 +212,9 @@ def _value_headings(sheet: Sheet, measure: str | None) -> dict[int, str]:
     keys = {position: key(sheet.header[position]) for position in sheet.spare(numeric=True)}
     free = [position for position, name in keys.items() if not _is_about_the_well(name)]
     own = READINGS[measure if measure in READINGS else "viability_percent"].columns
-    found = [p for p in free if re.search(own, keys[p])] or [p for p in free if _holds_values(keys[p])] or free
+    found = (
+        [p for p in free if re.search(own, keys[p])] or [p for p in free if _holds_values(keys[p])] or free
+    )
     # Several columns are replicates if only a number tells their headers apart, and it is not a time.
     stems = {re.sub(r"\d+", "", keys[position]) for position in found}
     if len(stems) != 1 or (len(found) > 1 and _TIME.search(keys[found[0]])):
@@ -199,13 +228,19 @@ def _with_blank_ones(sheet: Sheet, positions: Iterable[int]) -> dict[int, str]:
     """The headings of these columns, and of the columns without one that follow them."""
     headings = {position: sheet.header[position] for position in positions}
     for position, heading in enumerate(sheet.header):
-        if not heading and position - 1 in headings and all(cells.is_value(row[position]) for row in sheet.table.sample):
+        if (
+            not heading
+            and position - 1 in headings
+            and all(cells.is_value(row[position]) for row in sheet.table.sample)
+        ):
             headings[position] = headings[position - 1]
     return dict(sorted(headings.items()))
 
 
 def _holds_values(name: str) -> bool:
-    return bool(_VALUE.fullmatch(name)) or any(re.search(reading.columns, name) for reading in READINGS.values())
+    return bool(_VALUE.fullmatch(name)) or any(
+        re.search(reading.columns, name) for reading in READINGS.values()
+    )
 
 
 def _is_about_the_well(name: str) -> bool:

@@ -11,7 +11,6 @@ from macau_explorer.engine.importing import limits
 from macau_explorer.engine.importing.report import Report
 from macau_explorer.engine.importing.sheet import Inputs
 
-MEASURE = "AUC"
 _MOST_CURVES = 500_000
 
 
@@ -22,7 +21,9 @@ def fitted(
 
     Curves are fitted once lines are matched, so that two spellings of a line make one curve.
     """
-    wells = wells.assign(drug=wells["drug"].astype(str), line=wells["line"].astype(str).map(line_ids)).dropna()
+    wells = wells.assign(
+        drug=wells["drug"].astype(str), line=wells["line"].astype(str).map(line_ids)
+    ).dropna()
     wells = wells[wells["drug"].isin([*drugs.index, ""])].sort_values(list(wells), ignore_index=True)
     limits.check(len(wells[["drug", "line"]].drop_duplicates()), _MOST_CURVES, "The screen", "curves")
     if wells[wells["dose"] > 0].groupby(["drug", "line"])["dose"].nunique().lt(table.FEWEST_DOSES).all():
@@ -34,10 +35,15 @@ def fitted(
     _report(wells, fits, fits["drug"].map(drugs["name"]), fits["line"].map(lines["name"]), inputs.report)
     as_given = {final: given for given, final in line_ids.items()}
     areas = pd.DataFrame({"drug": fits["drug"], "line": fits["line"].map(as_given), "value": fits["area"]})
-    return areas.dropna().astype({"drug": "category", "line": "category"}), {table.WELLS: wells, table.FITS: fits}
+    return areas.dropna().astype({"drug": "category", "line": "category"}), {
+        table.WELLS: wells,
+        table.FITS: fits,
+    }
 
 
-def _report(wells: pd.DataFrame, fits: pd.DataFrame, drugs: pd.Series, lines: pd.Series, report: Report) -> None:
+def _report(
+    wells: pd.DataFrame, fits: pd.DataFrame, drugs: pd.Series, lines: pd.Series, report: Report
+) -> None:
     report.say(
         "Responses",
         "curves",
@@ -46,7 +52,12 @@ def _report(wells: pd.DataFrame, fits: pd.DataFrame, drugs: pd.Series, lines: pd
         "doses that the drug's lines share. Lower is more sensitive, and a positive weight means sensitivity.",
     )
     never = table.curves_of(fits).half_way() > np.log(fits["highest"])
-    report.tally("Responses", "no ic50", "Curves that never reach 50%, which have an area but no IC50", int(never.sum()))
+    report.tally(
+        "Responses",
+        "no ic50",
+        "Curves that never reach 50%, which have an area but no IC50",
+        int(never.sum()),
+    )
     ends = fits.dropna(subset="slope").groupby(drugs)[["lowest", "highest", "area_from", "area_to"]]
     uneven = ends.first()[(ends.max() > 1.1 * ends.min()).any(axis=1)]
     report.tally(
@@ -56,4 +67,10 @@ def _report(wells: pd.DataFrame, fits: pd.DataFrame, drugs: pd.Series, lines: pd
         (f"{drug} ({row.area_from:.3g} to {row.area_to:.3g} µM)" for drug, row in uneven.iterrows()),
     )
     for flag, text in table.FLAGS.items():
-        report.tally("Responses", flag, text, (drugs + " on " + lines)[fits["flag"] == flag].tolist(), warning=flag != table.FLAT)
+        report.tally(
+            "Responses",
+            flag,
+            text,
+            (drugs + " on " + lines)[fits["flag"] == flag].tolist(),
+            warning=flag != table.FLAT,
+        )

@@ -40,7 +40,12 @@ READINGS = {
 
 
 def settled_by(headers: Iterable[str]) -> str | None:
-    named = {name for name, reading in READINGS.items() for header in headers if re.match(reading.settles, header.casefold())}
+    named = {
+        name
+        for name, reading in READINGS.items()
+        for header in headers
+        if re.match(reading.settles, header.casefold())
+    }
     return named.pop() if len(named) == 1 else None
 
 
@@ -54,7 +59,9 @@ def as_fractions(wells: pd.DataFrame, measure: str, file: str, report: Report) -
     _check_scale(wells["value"], measure, file)
     vehicle = _vehicle(wells, by_replicate=False)
     distance = (vehicle["mean"] - 1).abs()
-    is_off = (distance > _VEHICLE_SLACK) & (distance > 4 * vehicle["error"]) & (vehicle["mean"] > _CREDIBLE_TOP[0])
+    is_off = (
+        (distance > _VEHICLE_SLACK) & (distance > 4 * vehicle["error"]) & (vehicle["mean"] > _CREDIBLE_TOP[0])
+    )
     report.tally(
         "Responses",
         "rescaled",
@@ -89,7 +96,14 @@ def _vehicle(wells: pd.DataFrame, *, by_replicate: bool) -> pd.DataFrame:
     for columns in groupings if values.count() else []:
         groups = values.groupby([wells[column] for column in columns])
         spread = np.sqrt(groups.var().mean()) if groups.count().max() > 1 else values.std()
-        found = found.fillna(pd.DataFrame({"mean": groups.transform("mean"), "error": spread / np.sqrt(groups.transform("count").where(lambda count: count > 0))}))
+        found = found.fillna(
+            pd.DataFrame(
+                {
+                    "mean": groups.transform("mean"),
+                    "error": spread / np.sqrt(groups.transform("count").where(lambda count: count > 0)),
+                }
+            )
+        )
     return found
 
 
@@ -100,7 +114,7 @@ def _check_direction(wells: pd.DataFrame, measure: str, file: str) -> None:
     if (within["x"] @ within["y"]) > _RISING_CORRELATION * np.sqrt((within**2).sum().prod()):
         other = "viability_percent" if READINGS[measure].slope < 0 else "inhibition_percent"
         raise OptionError(
-            f"Read as {measure}, viability in {file} would rise with the dose. It looks like {other}. Choose the measure",
+            f"Read as {measure}, viability in {file} would rise with the dose. Choose another measure",
             Option("measure", (other,)),
             ".",
         )
