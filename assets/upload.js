@@ -39,7 +39,9 @@
   function fileChanged(role, upload) {
     const options = corrections();
     for (const name of ["rows", "columns", "sheets"]) delete options[name]?.[role];
-    if (role === "response") delete options.measure;
+    if (role === "response" || role === "combinations") {
+      for (const name of ["measure", "overrule", "replicates", "synergy", "where"]) delete options[name];
+    }
     if (role === "expression") delete options.scale, delete options.keep_expression;
     const query = new URLSearchParams(location.search);
     query.set("upload", upload);
@@ -130,15 +132,39 @@
 
   addEventListener("beforeunload", (event) => sending && event.preventDefault());
 
+  // A match by hand has two lists, and counts once both have a choice.
+  function matchByHand(options, lists) {
+    for (const side of ["line", "drug"]) {
+      const [name, match] = ["name", "match"].map(
+        (part) => lists.find(({ path }) => path.join() === `pair,${side},${part}`)?.value,
+      );
+      if (name && match) (options[`${side}_matches`] ??= {})[JSON.parse(name)] = JSON.parse(match);
+    }
+  }
+
   // Each list in the report carries its place among the options, and the value that it was drawn with.
   dash_clientside.macau.importCorrected = () => {
-    const changed = dash_clientside.callback_context.inputs_list[0].filter(({ id, value }) => (value ?? "") !== id.drawn);
+    const lists = dash_clientside.callback_context.inputs_list[0].map(({ id, value }) => ({
+      path: JSON.parse(id.correction),
+      drawn: id.drawn,
+      value,
+    }));
     const options = corrections();
-    for (const { id, value } of changed) {
-      const path = JSON.parse(id.correction);
-      const holder = path.slice(0, -1).reduce((outer, name) => (outer[name] ??= {}), options);
-      if (value) holder[path.at(-1)] = JSON.parse(value);
-      else delete holder[path.at(-1)];
+    matchByHand(options, lists);
+    for (const { path, drawn, value } of lists) {
+      if (Array.isArray(value)) {
+        if (JSON.stringify(value) !== JSON.stringify(JSON.parse(drawn))) options[path[0]] = value;
+      } else if ((value ?? "") === drawn || path[0] === "pair") {
+        continue;
+      } else if (path[0] === "measure") {
+        // A measure comes with whether it overrules the file.
+        delete options.measure, delete options.overrule;
+        Object.assign(options, JSON.parse(value || "{}"));
+      } else {
+        const holder = path.slice(0, -1).reduce((outer, name) => (outer[name] ??= {}), options);
+        if (value) holder[path.at(-1)] = JSON.parse(value);
+        else delete holder[path.at(-1)];
+      }
     }
     if (written(options) !== written(corrections())) macau.setOptions({ options: written(options) });
   };

@@ -24,7 +24,7 @@ class Slot:
 
 
 _TARGETS = Slot(
-    options.TARGETS, "Targets", "drug,targets with a list in each cell, or a numeric table.", "needed"
+    options.TARGETS, "Targets", "drug,targets, or a numeric table. Drugs that the atlas knows need none."
 )
 _LINES = Slot(
     options.LINES,
@@ -56,6 +56,7 @@ SLOTS = {
             _EXPRESSION,
             _WEIGHTS,
             _DRUGS,
+            Slot(options.EXPERIMENTS, "Experiments", "experiment_id,line, where responses go by experiment."),
             Slot(options.DRUG_FEATURES, "Other drug features", "Any numeric table, such as fingerprints."),
             Slot(options.LINE_FEATURES, "Other line features", "Any numeric table, such as mutations."),
         ),

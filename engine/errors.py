@@ -23,20 +23,26 @@ class Option:
     """
 
     name: str
-    values: tuple[str, ...] = ()
+    values: tuple[str | bool, ...] = ()
     keys: tuple[str, ...] = ()
 
     def as_keyword(self) -> str:
         """As Python callers write it, such as rows={"response": "drugs"}."""
         choices = [{".".join(self.keys): value} if self.keys else value for value in self.values]
-        return " or ".join(f"{self.name}={json.dumps(choice)}" for choice in choices) or f"{self.name}=..."
+        return " or ".join(f"{self.name}={_literal(choice)}" for choice in choices) or f"{self.name}=..."
 
     def as_flag(self) -> str:
         """As the command line takes it, such as --rows response=drugs."""
-        flag = f"--{self.name}"
+        name, values = self.name.replace("_", "-"), list(map(str, self.values))
+        if any(isinstance(value, bool) for value in self.values):
+            return " or ".join(f"--{name}" if value else f"--no-{name}" for value in self.values)
         if self.keys:
-            return f"{flag} {'.'.join(self.keys)}={', or '.join(self.values)}"
-        return f"{flag} {'|'.join(self.values)}".rstrip()
+            return f"--{name} {'.'.join(self.keys)}={', or '.join(values)}"
+        return f"--{name} {'|'.join(values)}".rstrip()
+
+
+def _literal(value: object) -> str:
+    return repr(value) if isinstance(value, bool) else json.dumps(value, ensure_ascii=False)
 
 
 class OptionError(UserError):

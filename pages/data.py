@@ -26,7 +26,7 @@ from macau_explorer.engine.text import some
 _PATH = "data"
 _KINDS = {"screen": "A drug screen", "combinations": "A combination screen", "samples": "Samples to score"}
 _INTRODUCTIONS = {
-    "screen": "For lines that GDSC has, responses and targets are enough. Others need scores or expression.",
+    "screen": "Responses are enough for lines that GDSC has. Others need pathway scores or expression.",
     "combinations": "Measured synergy, to test the predicted pairs against and to stratify lines by.",
     "samples": "Patients or organoids, scored with PROGENy, to rank them or to predict their responses.",
 }
@@ -112,7 +112,7 @@ def _checking(
     title = "2. Check what was understood"
     if (report := task.report()) is None:
         return [card(title, job_box([task], "Read the files", automatic=True))]
-    general = upload_report.general_choices(options, files)
+    general = upload_report.general_choices(options, files, report)
     by_file = upload_report.choices_by_file(report, options)
     if report.problem:
         verdict = notice(html.Strong("This cannot be imported yet. "), report.problem, tone="error")

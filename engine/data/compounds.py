@@ -1,15 +1,10 @@
 """Which drugs, of one screen or of several, are the same compound."""
 
-import re
 from collections import defaultdict
 
 import pandas as pd
 
-from macau_explorer.engine.data.compound_aliases import SAME_COMPOUND
-from macau_explorer.engine.data.names import without_salt
-
-_REMARK = re.compile(r"\s*\((rescreen|[\d.]+ ?[nuµμ]M)\)$", re.IGNORECASE)
-_ALIASES = {without_salt(name): without_salt(names[0]) for names in SAME_COMPOUND for name in names}
+from macau_explorer.engine.data.names import compound_key
 
 
 def compounds_of(drugs: pd.DataFrame, screens: pd.Series) -> pd.Series:
@@ -17,7 +12,7 @@ def compounds_of(drugs: pd.DataFrame, screens: pd.Series) -> pd.Series:
 
     Two drugs are the same if their names are, or if the name of one is a synonym of the other.
     """
-    keys = drugs["compound"].map(_key)
+    keys = drugs["compound"].map(compound_key)
     groups = {key: {key} for key in keys}
     for _, screen in drugs.groupby(screens, sort=False):
         for name, synonym in _trusted_synonyms(screen):
@@ -32,10 +27,5 @@ def _trusted_synonyms(drugs: pd.DataFrame) -> list[tuple[str, str]]:
     owners = defaultdict(set)
     for compound, name, synonyms in drugs[["compound", "name", "synonyms"]].to_numpy():
         for label in filter(None, [name, *synonyms.split("; ")]):
-            owners[_key(label)].add(_key(compound))
+            owners[compound_key(label)].add(compound_key(compound))
     return [(min(compounds), label) for label, compounds in owners.items() if len(compounds) == 1]
-
-
-def _key(name: str) -> str:
-    spelling = without_salt(_REMARK.sub("", name))
-    return _ALIASES.get(spelling, spelling)

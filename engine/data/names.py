@@ -11,12 +11,15 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from macau_explorer.engine.data.compound_aliases import SAME_COMPOUND
 from macau_explorer.engine.data.target_aliases import SAME_TARGET
 
 _GREEK = str.maketrans({"α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "κ": "k"})
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
-# A number as spreadsheets (906794.0), R (X906794) and GDSC's expression file (DATA.906794) rewrite it.
-_DRESSED_NUMBER = re.compile(r"(?:data\.|x)?(\d+)(?:[.,]0+)?")
+# A number as spreadsheets (906794.0), R (X906794) and portals (DATA.906794, COSMIC_906794) rewrite it.
+_DRESSED_NUMBER = re.compile(r"(?:(?:data|cosmic(?:.?id)?|gdsc[12]?|cid)[-._: ]|cosmic|x)?(\d+)(?:[.,]0+)?")
+# R puts an X before a name that starts with a digit, and CellMiner the tissue's code before every name.
+_LINE_PREFIX = re.compile(r"^(x(?=\d)|(br|cns|co|lc|le|me|ov|pr|re):)")
 # What CCLE and the NCI-60 append to a name. Any other suffix (MCF7_TAMR) may mean another line.
 _LINE_SUFFIX = re.compile(
     r"(_(adrenal_cortex|autonomic_ganglia|biliary_tract|bone|breast|central_nervous_system|cervix"
@@ -25,9 +28,13 @@ _LINE_SUFFIX = re.compile(
     r"|stomach|thyroid|upper_aerodigestive_tract|urinary_tract)|/atcc| ?\(tb\))$"
 )
 _SALT = re.compile(
-    r"\s+\(?(free base|(di)?(hydrochloride|hcl|sodium|tosylate|mesylate|maleate)"
-    r"|sulfate|sulphate|citrate|tartrate|malate)\)?$"
+    r"(\s+\(?(free base|(mono|di|tri|[23])?(hydrochloride|hcl|sodium|tosylate|mesylate|maleate|hydrate)"
+    r"|sulfate|sulphate|citrate|tartrate|malate|succinate|fumarate|phosphate|acetate|lactate|camsylate|esylate"
+    r"|hydrobromide|dimethyl sulfoxide|salt)\)?)+$"
 )
+_REMARK = re.compile(r"\s*\((rescreen|[\d.]+ ?[nuµμ]M)\)$", re.IGNORECASE)
+# As catalogues write a drug: Selumetinib (AZD6244).
+_WITH_CODE = re.compile(r"(.{4,}?)\s+\(([A-Z]{1,4}[- ]?\d{3,}[A-Z]?)\)")
 
 _Spelling = Callable[[str], str]
 
@@ -54,6 +61,11 @@ def target_key(name: str) -> str:
     return _TARGET_KEYS.get(key(name), key(name))
 
 
+def is_known_target(name: str) -> bool:
+    # MEK1/2 must not pass for a target MEK12, so the slash counts.
+    return any(name.casefold() == known.casefold() for names in SAME_TARGET for known in names)
+
+
 def match_lines(names: Iterable[str], lines: pd.DataFrame) -> Matches:
     """Match to the ids of a table indexed by line id, with a `name` and perhaps `synonyms`."""
     labels, synonyms = _labels(lines), _synonyms(lines)
@@ -67,8 +79,9 @@ def match_lines(names: Iterable[str], lines: pd.DataFrame) -> Matches:
             (labels, key, key),
             (synonyms, key, key),
             # These names have lost their punctuation: TT_OESOPHAGUS must not pass for an exact TT.
-            (labels, _stem, key),
-            (labels, key, _stem),
+            (labels, line_key, key),
+            (labels, key, line_key),
+            (synonyms, line_key, key),
         ],
     )
     return _without_lookalikes(found, labels + synonyms)
@@ -87,6 +100,8 @@ def match_drugs(names: Iterable[str], drugs: pd.DataFrame) -> Matches:
             (labels, _drug_key, _drug_key),
             (synonyms, _drug_key, _drug_key),
             (labels + synonyms, without_salt, without_salt),
+            (labels, compound_key, compound_key),
+            (synonyms, compound_key, compound_key),
         ],
     )
 
@@ -124,11 +139,11 @@ def _without_lookalikes(found: Matches, labels: list[tuple[str, str]]) -> Matche
     sure = {(_bare_number(label), line) for label, line in labels}
     spellings = defaultdict(set)
     for name, line in found.matched.items():
-        spellings[line, _stem(name)].add(_bare_number(name))
+        spellings[line, line_key(name)].add(_bare_number(name))
     doubtful = {
         name: (line,)
         for name, line in found.matched.items()
-        if len(spellings[line, _stem(name)]) > 1 and (_bare_number(name), line) not in sure
+        if len(spellings[line, line_key(name)]) > 1 and (_bare_number(name), line) not in sure
     }
     matched = {name: line for name, line in found.matched.items() if name not in doubtful}
     return Matches(matched, found.ambiguous | doubtful, found.unmatched)
@@ -156,9 +171,9 @@ def _bare_number(name: str) -> str:
     return number[1] if number else _folded(name)
 
 
-def _stem(name: str) -> str:
-    # R puts an X before a name that starts with a digit.
-    return key(re.sub(r"^x(?=\d)", "", _LINE_SUFFIX.sub("", _folded(name))))
+def line_key(name: str) -> str:
+    """A key that is the same for a line's name with and without what portals add to it."""
+    return key(_LINE_PREFIX.sub("", _LINE_SUFFIX.sub("", _folded(name))))
 
 
 def _drug_key(name: str) -> str:
@@ -168,4 +183,19 @@ def _drug_key(name: str) -> str:
 
 def without_salt(name: str) -> str:
     """A key that is the same for a drug and its salts."""
-    return _drug_key(_SALT.sub("", _folded(name)))
+    return _drug_key(base_name(name))
+
+
+def base_name(name: str) -> str:
+    """A drug's name in lower case, without its salt."""
+    return _SALT.sub("", _folded(name))
+
+
+_COMPOUND_KEYS = {without_salt(name): without_salt(names[0]) for names in SAME_COMPOUND for name in names}
+
+
+def compound_key(name: str) -> str:
+    """A key that is the same for a compound's salts, its rescreens, its codes and its generic name."""
+    name = _REMARK.sub("", name)
+    spelling = without_salt(coded[1] if (coded := _WITH_CODE.fullmatch(name)) else name)
+    return _COMPOUND_KEYS.get(spelling, spelling)

@@ -14,7 +14,7 @@ from macau_explorer.engine.data.r_tables import read_data_frame
 # Model-labelled, as is the next table. GDSC2 gives AGK2 the targets of GSK2801, and GSK2801 none.
 _GDSC2_TARGETS = {"AGK2": "SIRT2", "AMG-319": "PI3Kdelta", "GSK2801": "BAZ2A, BAZ2B"}
 # GDSC's name or id for CTRPv2's lines that spelling does not match. KMH2 is the lymphoma, not the thyroid line.
-_CTRP_LINES = {
+CTRP_LINE_NAMES = {
     "786O": "786-0",
     "CL34": "1290771",
     "EOL1": "EoL-1-cell",
@@ -99,7 +99,7 @@ def _read_ctrpv2(lines: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     first, second, experiments, cells, compounds = (
         pd.read_csv(path, dtype=str) for path in [file.fetch() for file in _CTRP_FILES]
     )
-    names = cells.set_index("master_ccl_id").ccl_name.replace(_CTRP_LINES)
+    names = cells.set_index("master_ccl_id").ccl_name.replace(CTRP_LINE_NAMES)
     line_ids = names.map(match_lines(names, lines).matched)
     # An experiment is listed once for each day on which it ran.
     line_of = experiments.drop_duplicates("expt_id").set_index("expt_id").master_ccl_id.map(line_ids)

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -13,23 +13,32 @@ from macau_explorer.engine.errors import Option, OptionError, UserError
 
 MISSING = frozenset({
     "", "na", "n/a", "n.a.", "nd", "n/d", "n.d.", "nt", "nan", "null", "\\n", "none", "missing", "-", "--",
-    "–", "—", ".", "?", "not determined", "not tested", "not available", "inf", "+inf", "-inf", "infinity",
-    "-infinity", "∞", "#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!",
+    "–", "—", ".", "?", "not determined", "not tested", "not available", "unstable", "interrupted",
+    "not converged", "no fit", "#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!",
 })  # fmt: skip
+_INFINITE = {
+    f"{sign}{word}": float(f"{sign}inf") for sign in ("", "+", "-") for word in ("inf", "infinity", "∞")
+}
 _FLAGS = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 # The inverse of the guard in engine.tables.
 _GUARD = re.compile(r"^'(?='*[=+\-@\t\r])")
+# Prism puts a ~ before a value that is ill determined. A spread or an interval may follow.
 _NUMBER = re.compile(
-    r"(?P<bound>[<>≤≥]=?)? ?(?P<sign>[-+]?)(?P<digits>[.,]?\d[\d.,' ]*)(?P<power>e[-+]?\d+)?%?"
+    r"(?P<bound>[<>≤≥]=?)? ?(?P<about>[~≈] ?)?(?P<sign>[-+]?)(?P<digits>[.,]?\d(?:[\d.,' ]*[\d.,])?)"
+    r"(?P<power>e[-+]?\d+)?(?: ?%)?"
+    r"(?P<spread> ?(?:±|\+/?-) ?\d[\d.,]*(?:e[-+]?\d+)?%?| [(\[][-–±\d.,; eto+]+[)\]])?"
 )
+_QUALIFIER = re.compile(r"[~≈±(\[]|\+/?-")
 _GROUPED = r"[1-9]\d{0,2}(?:[%s' ]\d{3})+"
 _READINGS = {
     "point": re.compile(rf"(?P<whole>\d*|{_GROUPED % ','})(?:\.(?P<part>\d*))?"),
     "comma": re.compile(rf"(?P<whole>\d*|{_GROUPED % '.'})(?:,(?P<part>\d*))?"),
 }
 _COMMONLY_MISSING = pa.array(["", "NA", "NULL", "\\N"])
+_MOST_KEPT = 2000
+_MOST_NAMED = 30
 
 
 def label(cell: str) -> str:
@@ -47,34 +56,71 @@ def is_missing(cell: str) -> bool:
 
 
 def is_value(cell: str) -> bool:
-    return is_number(cell) or is_missing(cell)
+    return is_number(cell) or is_missing(cell) or _folded(cell) in _INFINITE
 
 
 class Numbers:
-    """Reads blocks of cells, and counts those that were bounds or were marked as missing.
+    """Reads blocks of cells, and counts those that were bounds, had a spread or were marked as missing.
 
-    `flags` also accepts yes, no, true and false.
+    `flags` also accepts yes, no, true and false. `missing` are the user's own marks.
     """
 
-    def __init__(self, decimal: str | None, *, flags: bool = False) -> None:
+    def __init__(self, decimal: str | None, *, flags: bool = False, missing: Iterable[str] = ()) -> None:
         self._decimal = decimal
-        self._flags = _FLAGS if flags else {}
-        self.censored = 0
-        self.marked_missing = 0
+        self._words = {**dict.fromkeys(MISSING, math.nan), **_INFINITE, **(_FLAGS if flags else {})}
+        self._own_marks = set(map(_folded, missing))
+        self.keeps_infinite = False
+        self.censored = self.qualified = self.marked_missing = 0
+        # For each text that is no number: where it first is, and how often.
+        self.unreadable: dict[str, tuple[str, int]] = {}
+        self._unreadable_cells = 0
 
     def accepts(self, cell: str) -> bool:
-        return is_number(cell) or _folded(cell) in self._flags
+        return is_number(cell) or not math.isnan(self._words.get(_folded(cell), math.nan))
+
+    def is_missing(self, cell: str) -> bool:
+        return is_missing(cell) or _folded(cell) in self._own_marks
 
     def read(self, cells: Sequence[str], where: Callable[[int], str]) -> np.ndarray:
         """`where` says where a cell is in the file, for a refusal."""
+        values = self.gather(cells, where)
+        self.refuse_unreadable()
+        return values
+
+    def gather(self, cells: Sequence[str], where: Callable[[int], str]) -> np.ndarray:
+        """As `read`, but what is no number is kept for `refuse_unreadable`, so that all are reported at once."""
         texts = pa.array(cells, pa.string())
-        values = self._read_plain(texts) if self._decimal != "comma" else None
+        values = self._read_plain(texts) if self._decimal != "comma" and not self._own_marks else None
         if values is None:
             values = self._read_any(texts, where)
-        values = np.where(np.isfinite(values), values, np.nan)
+        if not self.keeps_infinite:
+            values = np.where(np.isfinite(values), values, np.nan)
         blank = pc.sum(pc.equal(pc.utf8_trim_whitespace(texts), "")).as_py() or 0
         self.marked_missing += int(np.isnan(values).sum()) - blank
         return values
+
+    def refuse_unreadable(self) -> None:
+        if not self.unreadable:
+            return
+        named = [
+            f"{place}: “{text[:60]}”" + (f" ({count:,} times)" if count > 1 else "")
+            for text, (place, count) in list(self.unreadable.items())[:_MOST_NAMED]
+        ]
+        others = self._unreadable_cells - sum(
+            count for _, count in list(self.unreadable.values())[:_MOST_NAMED]
+        )
+        lead = (
+            "This cell is not a number"
+            if self._unreadable_cells == 1
+            else (f"{self._unreadable_cells:,} cells are not numbers")
+        )
+        raise OptionError(
+            f"{lead}. {'; '.join(named)}{f'; and {others:,} more' if others else ''}. Say which texts mean that a "
+            "value is missing",
+            Option("missing", (next(iter(self.unreadable))[:60],)),
+            ", or correct each, or leave the cell empty.",
+            unnamed=Option("column"),
+        )
 
     def _read_plain(self, texts: pa.Array) -> np.ndarray | None:
         try:
@@ -89,21 +135,29 @@ class Numbers:
         folded = [_folded(text) for text in distinct]
         readings = [self._readings(text) for text in folded]
         marks = {self._decimal} if self._decimal else _marks_in_use(folded, readings)
-        values = np.empty(len(distinct))
+        values, counts = np.full(len(distinct), np.nan), np.bincount(codes)
         for code, reading in enumerate(readings):
             possible = set(reading.values())
             if len(possible) > 1:
                 possible = {reading[mark] for mark in marks or reading}
-            if len(possible) != 1:
-                raise _unreadable(where(int(np.argmax(codes == code))), distinct[code], possible)
-            values[code] = possible.pop()
-        self.censored += int(np.array([text.startswith(tuple("<>≤≥")) for text in folded])[codes].sum())
+            if len(possible) > 1:
+                raise _ambiguous(where(int(np.argmax(codes == code))), distinct[code], possible)
+            if possible:
+                values[code] = possible.pop()
+                continue
+            self._unreadable_cells += int(counts[code])
+            if (text := label(distinct[code])) in self.unreadable or len(self.unreadable) < _MOST_KEPT:
+                place, count = self.unreadable.get(text) or (where(int(np.argmax(codes == code))), 0)
+                self.unreadable[text] = (place, count + int(counts[code]))
+        read = ~np.isnan(values)
+        self.censored += int(counts[read & [text.startswith(tuple("<>≤≥")) for text in folded]].sum())
+        self.qualified += int(counts[read & [bool(_QUALIFIER.search(text)) for text in folded]].sum())
         return values[codes]
 
     def _readings(self, text: str) -> dict[str, float]:
         """The cell's value under each decimal mark that makes sense of it."""
-        if text in MISSING or text in self._flags:
-            return dict.fromkeys(_READINGS, self._flags.get(text, math.nan))
+        if text in self._own_marks or text in self._words:
+            return dict.fromkeys(_READINGS, math.nan if text in self._own_marks else self._words[text])
         if not (number := _NUMBER.fullmatch(text)):
             return {}
         return {
@@ -123,17 +177,12 @@ def _marks_in_use(texts: list[str], readings: list[dict[str, float]]) -> set[str
     return proven
 
 
-def _unreadable(place: str, cell: str, possible: set[float]) -> UserError:
-    if possible:
-        return OptionError(
-            f"{place}: “{cell}” could be {min(possible):g} or {max(possible):g}. "
-            "Say whether the decimal mark is a point or a comma",
-            Option("decimal"),
-            ".",
-        )
+def _ambiguous(place: str, cell: str, possible: set[float]) -> UserError:
     return OptionError(
-        f"{place}: “{label(cell)[:60]}” is not a number. Correct it, or leave the cell empty.",
-        unnamed=Option("column"),
+        f"{place}: “{cell}” could be {min(possible):g} or {max(possible):g}. "
+        "Say whether the decimal mark is a point or a comma",
+        Option("decimal"),
+        ".",
     )
 
 

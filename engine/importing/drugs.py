@@ -1,7 +1,7 @@
 """What is known about a screen's drugs: their names, targets and other features."""
 
+import functools
 import re
-from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -10,18 +10,18 @@ import pandas as pd
 
 from macau_explorer.engine.data import dataset, names
 from macau_explorer.engine.errors import Option, OptionError, UserError
-from macau_explorer.engine.importing import cells, limits, rosters
+from macau_explorer.engine.importing import rosters, targets
 from macau_explorer.engine.importing.features import FeatureFile, FeatureTable, rows_for
 from macau_explorer.engine.importing.options import DRUG_FEATURES, DRUGS, TARGETS
-from macau_explorer.engine.importing.responses import by_id
-from macau_explorer.engine.importing.rosters import DRUG, Roster
+from macau_explorer.engine.importing.rosters import DRUG, Entry, Roster
 from macau_explorer.engine.importing.sheet import Inputs, Sheet
+from macau_explorer.engine.importing.target_file import TargetLists, read_targets
+from macau_explorer.engine.library import public
 from macau_explorer.engine.text import some
 
-# Not inside brackets: "Tankyrase 1/2 (PARP5a, PARP5b)" is one target.
-_TARGET = re.compile(r"(?:\([^()]*\)|[^,;|])+")
 _MIXTURE = "mol/mol"
-_FEW_COLUMNS = 3
+# Every lab has a compound 23, and so has the atlas.
+_SERIAL = re.compile(r"((compound|cpd|drug|inhibitor)[-_ ]?\d+[a-z]?|[a-z]?\d+)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -33,43 +33,41 @@ class Drugs:
 
 
 class DrugFiles:
-    """The target table and the list of names, read before the screen because they help to read it."""
+    """The target table and the list of names, read before the screen because they help to read it.
 
-    def __init__(self, inputs: Inputs) -> None:
+    A screen that is `self_contained` needs no public data, so the atlas is not asked about drugs that its table
+    of targets lacks.
+    """
+
+    def __init__(self, inputs: Inputs, *, self_contained: bool) -> None:
+        self._self_contained = self_contained
         self._inputs, self._report, self._choices = inputs, inputs.report, inputs.options.drug_matches
+        # The atlas's compound, for drugs that were matched to one by hand.
+        self._identified: dict[str, str] = {}
         self._named = self._read_names() if DRUGS in inputs.files else {}
-        self._targets = self._read_targets() if TARGETS in inputs.files else None
+        self._targets = read_targets(inputs) if TARGETS in inputs.files else None
 
     def labels(self) -> Iterator[str]:
         """Every id, name and heading in these files that might be a drug's."""
-        listed = self._targets.roster if isinstance(self._targets, FeatureTable) else {}
+        listed = self._targets.roster if isinstance(self._targets, TargetLists) else {}
         yield from (label for entry in [*self._named.values(), *listed.values()] for label in entry.labels)
         if isinstance(self._targets, FeatureFile):
             yield from (*self._targets.matrix.index, *self._targets.matrix.columns)
 
-    def describe(self, screened: Roster, measured: set[str], own_targets: pd.Series | None) -> Drugs:
+    def describe(
+        self, screened: Roster, measured: set[str], own_targets: pd.Series | None, *, keep_unlisted: bool
+    ) -> Drugs:
         """`own_targets` are the lists that the screen's file has beside its values, if any."""
         if self._named:
             found = rosters.link(screened, rosters.as_table(self._named), DRUG, self._choices)
             screened = rosters.enriched(screened, self._named, found.matched)
+        rosters.check_choices(self._report, DRUG, screened, self._choices)
         screened = self._usable(screened, measured)
-        targets = self._targets
-        if isinstance(targets, FeatureFile):
-            targets = targets.orient(screened, self._choices, "targets")
-        if targets:
-            rows = self._find(
-                screened, targets, "Not in {}, so left out (list a drug with no target to keep it)"
-            )
-            screened = rosters.enriched({drug: screened[drug] for drug in rows}, targets.roster, rows)
-            hits = rows_for(targets.values, rows)
-        elif own_targets is not None:
-            hits = rows_for(self._from_lists(own_targets), {drug: drug for drug in screened})
+        if isinstance(self._targets, FeatureFile):
+            screened, hits = self._from_matrix(screened, self._targets)
         else:
-            raise OptionError(
-                "The drugs' targets are needed too: add a table of them", Option("targets"), "."
-            )
-        hits = self._filled(hits, dataset.TARGETS)
-        features = {dataset.TARGETS: hits.loc[:, hits.to_numpy().any(axis=0)]}
+            screened, hits = self._from_lists(screened, own_targets, keep_unlisted=keep_unlisted)
+        features = {dataset.TARGETS: hits}
         untargeted = rosters.names_of(hits.index[~hits.to_numpy().any(axis=1)], screened)
         self._report.tally("Drugs", "drugs kept", "Drugs kept", len(hits))
         self._report.tally("Drugs", "no targets", "Kept with no known target", untargeted)
@@ -80,8 +78,93 @@ class DrugFiles:
             table["synonyms"].str.replace(r"(^|; )\d+(?=;|$)", "", regex=True).str.lstrip("; ")
         )
         # Rescreens of one compound are held out together.
-        table["compound"] = table["name"].groupby(table["name"].map(DRUG.spelling)).transform("first")
+        compounds = pd.Series(self._identified, dtype=str).reindex(table.index).fillna(table["name"])
+        table["compound"] = compounds.groupby(compounds.map(_compound)).transform("first")
         return Drugs(table, features)
+
+    def _from_matrix(self, screened: Roster, file: FeatureFile) -> tuple[Roster, pd.DataFrame]:
+        table = file.orient(screened, self._choices, "targets")
+        rows = self._find(screened, table, "Not in {}, so left out (list a drug with no target to keep it)")
+        self._require_some(rows, screened, table)
+        hits = self._filled(rows_for(table.values, rows), dataset.TARGETS)
+        kept = rosters.enriched({drug: screened[drug] for drug in rows}, table.roster, rows)
+        return kept, hits.loc[:, hits.to_numpy().any(axis=0)]
+
+    def _from_lists(
+        self, screened: Roster, own_targets: pd.Series | None, *, keep_unlisted: bool
+    ) -> tuple[Roster, pd.DataFrame]:
+        table, wanted = self._targets, self._inputs.options.known_targets
+        written = {} if own_targets is None else targets.listed(own_targets, self._report)
+        lists = {drug: written[drug] for drug in screened if drug in written}
+        if isinstance(table, TargetLists):
+            absent = (
+                "Not in {}"
+                if keep_unlisted
+                else "Not in {}, so left out (list a drug with no target to keep it)"
+            )
+            rows = self._find(screened, table, absent)
+            self._require_some(rows, screened, table)
+            lists |= {drug: table.lists[row] for drug, row in rows.items()}
+            kept = screened if keep_unlisted else {drug: screened[drug] for drug in rows}
+            screened, written = rosters.enriched(kept, table.roster, rows), written | table.lists
+        if wanted:
+            sought = [drug for drug in screened if not lists.get(drug)]
+        elif wanted is None and not (self._self_contained and written):
+            sought = [
+                drug
+                for drug in screened
+                if drug not in lists
+                or (not lists[drug] and rosters.choice_for(drug, screened, self._choices))
+            ]
+        else:
+            sought = []
+        if sought:
+            lists |= self._from_atlas(screened, sought)
+        every = {drug: lists.get(drug, []) for drug in screened}
+        return screened, targets.as_matrix(every, self._report, beside=written)
+
+    def _from_atlas(self, screened: Roster, sought: list[str]) -> targets.Lists:
+        # The atlas is searched by name alone, since a lab's ids mean nothing there.
+        named = {
+            drug: Entry(
+                entry.name, tuple(n for n in entry.labels if n not in entry.ids and not _SERIAL.fullmatch(n))
+            )
+            for drug in sought
+            for entry in [screened[drug]]
+        }
+        found = rosters.link(named, self._atlas.table, DRUG, self._choices)
+        rosters.report_links(self._report, found, named, self._atlas.table, DRUG, "the atlas")
+        rosters.offer(self._report, DRUG, screened, self._atlas.table, [*found.ambiguous, *found.unmatched])
+        self._report.questions = [
+            asked
+            for asked in self._report.questions
+            if asked.side != "drug" or asked.name not in found.matched
+        ]
+        self._identified = {
+            drug: compound
+            for drug, compound in found.matched.items()
+            if rosters.choice_for(drug, screened, self._choices)
+        }
+        lists = {drug: self._atlas.lists[compound] for drug, compound in found.matched.items()}
+        taken = (f"{screened[drug].name}: {', '.join(own)}" for drug, own in lists.items() if own)
+        self._report.tally("Drugs", "atlas targets", "Given their targets by the atlas", taken)
+        return lists
+
+    @functools.cached_property
+    def _atlas(self) -> targets.KnownDrugs:
+        try:
+            atlas = public.load_atlas()
+        except UserError as error:
+            raise OptionError(
+                f"The drugs' targets were to come from the atlas. {error} Add a table of them",
+                Option("targets"),
+                ", or import the drugs without",
+                Option("known_targets", (False,)),
+                ".",
+            ) from error
+        if atlas.caveat:
+            self._report.say("Drugs", "atlas incomplete", atlas.caveat, warning=True)
+        return targets.KnownDrugs.of(atlas.drugs, atlas.targets)
 
     def _usable(self, screened: Roster, measured: set[str]) -> Roster:
         reasons = {
@@ -106,32 +189,38 @@ class DrugFiles:
             raise UserError("No drug is left to import.")
         return screened
 
-    def _find(self, screened: Roster, table: FeatureTable, absent: str) -> dict[str, str]:
+    def _find(self, screened: Roster, table: FeatureTable | TargetLists, absent: str) -> dict[str, str]:
         known = rosters.as_table(table.roster)
         found = rosters.link(screened, known, DRUG, self._choices)
         # A name with several ids needs no choice when all of them say the same.
         for drug, rows in list(found.ambiguous.items()):
-            values = np.nan_to_num(table.values.loc[list(rows)].to_numpy())
-            if (values == values[0]).all():
+            if len(rows) > 1 and len({_content(table, row) for row in rows}) == 1:
                 found.matched[drug] = found.ambiguous.pop(drug)[0]
         rosters.report_links(self._report, found, screened, known, DRUG, table.file)
-        if not found.matched:
+        lost = [*found.unmatched, *found.ambiguous]
+        rosters.offer(self._report, DRUG, screened, known, lost)
+        text = absent.format(table.file)
+        self._report.tally("Drugs", "drugs unmatched", text, rosters.names_of(lost, screened), warning=True)
+        return found.matched
+
+    def _require_some(
+        self, rows: dict[str, str], screened: Roster, table: FeatureTable | TargetLists
+    ) -> None:
+        if not rows:
             raise OptionError(
                 f"None of the screen's drugs ({some(screened)}) is in {table.file}, which has "
-                f"{some(known['name'])}. If one file has ids and the other names, add a list with both",
+                f"{some(entry.name for entry in table.roster.values())}. If one file has ids and the other names, "
+                "add a list with both",
                 Option("drugs"),
                 ".",
             )
-        lost = rosters.names_of([*found.unmatched, *found.ambiguous], screened)
-        self._report.tally("Drugs", "drugs unmatched", absent.format(table.file), lost, warning=True)
-        return found.matched
 
     def _other_features(self, kind: str, screened: Roster) -> pd.DataFrame:
         sheet = Sheet(self._inputs, DRUG_FEATURES + kind, "drug features")
         table = FeatureFile(self._inputs, sheet, DRUG).orient(screened, self._choices)
-        values = rows_for(
-            table.values, self._find(screened, table, "Not in {}, so with those features missing")
-        )
+        rows = self._find(screened, table, "Not in {}, so with those features missing")
+        self._require_some(rows, screened, table)
+        values = rows_for(table.values, rows)
         self._report.tally("Drugs", "drug features", f"Features of the kind “{kind}”", values.shape[1])
         return self._filled(values.reindex(sorted(screened)), kind)
 
@@ -154,55 +243,18 @@ class DrugFiles:
         for role in DRUG.roles:
             if not sheet.has(role):
                 raise sheet.lacks(role, "the drugs' names" if role == "drug" else "the drugs' ids")
-        return rosters.enrol(sheet.records()[0], DRUG)[1]
-
-    def _read_targets(self) -> FeatureTable | FeatureFile:
-        sheet = Sheet(self._inputs, TARGETS)
-        listed = sheet.has("targets") and sheet.has(*DRUG.roles)
-        if not listed and _is_matrix(sheet):
-            sheet.reading.layout = "Numeric table"
-            return FeatureFile(self._inputs, sheet, DRUG)
-        for role, any_of, what in (
-            ("drug", DRUG.roles, "the drugs"),
-            ("targets", ["targets"], "the targets"),
-        ):
-            if not sheet.has(*any_of):
-                text = sheet.spare(numeric=False)
-                if len(sheet.header) > 2 or not text:
-                    raise sheet.lacks(role, what)
-                sheet.assign(role, text[0])
-        sheet.reading.layout = sheet.reading.layout or "Lists of targets"
         notes, _ = sheet.records()
-        ids, roster = rosters.enrol(notes, DRUG)
-        return FeatureTable(sheet.name, self._from_lists(by_id(notes, "targets", ids)), roster)
-
-    def _from_lists(self, lists: pd.Series) -> pd.DataFrame:
-        """Drugs x targets, with each target under the commonest of its names."""
-        spellings: dict[str, Counter[str]] = defaultdict(Counter)
-        hits = []
-        for drug, text in lists.items():
-            for target in (part.strip(" '\"[]") for part in _TARGET.findall(text)):
-                if not cells.is_missing(target) and target.casefold() != "unknown":
-                    spellings[names.target_key(target)][target] += 1
-                    hits.append((drug, names.target_key(target)))
-        chosen = {key: max(sorted(counts), key=counts.__getitem__) for key, counts in spellings.items()}
-        merged = (
-            f"{name} → {chosen[key]}"
-            for key, counts in spellings.items()
-            for name in counts
-            if name != chosen[key]
-        )
-        self._report.tally("Drugs", "targets merged", "Other names of one target, merged", merged)
-        drugs, targets = lists.index.unique(), pd.Index(list(chosen.values()), dtype=str)
-        limits.check(
-            len(drugs) * len(targets), limits.KEPT_VALUES, "The target table", "pairs of drug and target"
-        )
-        values = np.zeros((len(drugs), len(targets)), np.float32)
-        rows, columns = [drug for drug, _ in hits], [chosen[key] for _, key in hits]
-        values[drugs.get_indexer(rows), targets.get_indexer(columns)] = 1
-        return pd.DataFrame(values, index=drugs, columns=targets)
+        sheet.note_unread()
+        return rosters.enrol(notes, DRUG)[1]
 
 
-def _is_matrix(sheet: Sheet) -> bool:
-    # A column of text may be lists of targets under an unknown header, with a few columns of doses beside it.
-    return len(sheet.headings()) > (_FEW_COLUMNS if sheet.unused_text() else 0)
+def _content(table: FeatureTable | TargetLists, row: str) -> object:
+    if isinstance(table, TargetLists):
+        return frozenset(map(names.target_key, table.lists[row]))
+    return np.nan_to_num(table.values.loc[row].to_numpy()).tobytes()
+
+
+def _compound(name: str) -> str:
+    # Compound 1-11 is not 11-1, and a dose in brackets marks an experiment of its own.
+    spelling, compound = DRUG.spelling(name), names.compound_key(name)
+    return spelling if names.key(spelling) == compound or name.endswith(")") else compound

@@ -59,6 +59,8 @@ def _commands(name: str, files: list[_File], prefix: str) -> list[list[str]]:
     name = name.partition(":")[0]
     copy = f"{name[:55]}-copy"
     common = [word for file in files if not file.screen for word in given(file)]
+    if all(file.stem != TARGETS for file in files):
+        common.append("--no-known-targets")
     screens = {f"{name[:50]}-part{number}": file for number, file in enumerate(files, 1) if file.screen}
     if not screens:
         return [["import", copy, *common]]
@@ -132,6 +134,8 @@ def _dataset_files(dataset: Dataset) -> Iterator[_File]:
     yield _File("lines", "--lines ", _text(lines.assign(fit_separately=separately), "line_id"))
     for side, tables in (("drug", dataset.drug_features), ("line", dataset.line_features)):
         for kind, table in tables.items():
+            if table.columns.empty:
+                continue
             if (side, kind) in (("drug", TARGETS), ("line", PATHWAYS)):
                 yield _File(kind, f"--{kind} ", _text(table, f"{side}_id"))
             else:
@@ -144,7 +148,8 @@ def _combination_files(screen: CombinationScreen) -> Iterator[_File]:
         "--combinations ",
         exact_csv(screen.scores.rename(columns={"line": "line_id"}).set_index("drug_a")),
     )
-    yield _File("targets", "--targets ", _text(screen.targets, "drug"))
+    if not screen.targets.columns.empty:
+        yield _File("targets", "--targets ", _text(screen.targets, "drug"))
     yield _File("lines", "--lines ", _text(screen.lines.rename(columns={"name": "line"}), "line_id"))
     if screen.pathways is not None:
         yield _File("pathways", "--pathways ", _text(screen.pathways, "line_id"))

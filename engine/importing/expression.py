@@ -1,11 +1,16 @@
 """Pathway scores from a table of gene expression, of which only the model's genes are kept in memory."""
 
+import functools
+import re
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
 from macau_explorer.engine.data import progeny
+from macau_explorer.engine.data.names import key
 from macau_explorer.engine.errors import Option, OptionError, UserError
-from macau_explorer.engine.importing import cells, genes, rosters
+from macau_explorer.engine.importing import cells, genes, limits, repeats, rosters
 from macau_explorer.engine.importing.features import FeatureTable, one_row_each
 from macau_explorer.engine.importing.genes import GeneFinder
 from macau_explorer.engine.importing.options import EXPRESSION, WEIGHTS
@@ -16,6 +21,13 @@ from macau_explorer.engine.text import some
 
 FEWEST_SAMPLES = 3
 _STATISTICS = "logFC log2FC log2FoldChange avg_log2FC padj adj.P.Val p_val_adj pvalue FDR baseMean lfcSE"
+# What tables of expression say about a gene in numbers, and summaries over the samples.
+_ANNOTATION = re.compile(
+    r"(gene|transcript|tx|exon|exonic|effective|eff|merged|feature)*(length|len|size|width|start|end|stop|strand)(bp|kb)?"
+    r"|(start|end)pos(ition)?|chr(om(osome)?)?(name)?|(percent(age)?)?(gene)?gc(content|percent)?"
+    r"|(entrez|ncbi|hgnc|tax)(gene)?(id)?|(row)?(mean|average|avg|median|total|sum|sd|var(iance)?)(expr(ession)?)?"
+)
+_GENES_TO_JUDGE_SAMPLES = 100
 # On a log2 scale this would be a billion reads.
 _HIGHEST_LOG = 30
 _GENES_TO_JUDGE_GAPS = 30
@@ -45,7 +57,11 @@ def score_expression(inputs: Inputs) -> tuple[FeatureTable, pd.DataFrame | None]
         values, notes = _read_model_genes(sheet, weights, GeneFinder(weights.index, aliases=aliases))
         if set(values.columns) >= set(weights.index):
             break
-    sheet.note_unused()
+    if _is_long(sheet):
+        sheet.note_unread()
+    else:
+        sheet.note_unused()
+        values, notes = _without_strangers(values, notes, report)
     ids, roster = rosters.enrol_axis(values.index, notes, LINE)
     values = values.set_axis(pd.Index(ids.array))
     if values.empty or values.isna().all(axis=None):
@@ -79,8 +95,10 @@ def score_expression(inputs: Inputs) -> tuple[FeatureTable, pd.DataFrame | None]
 
     transcriptome = None
     if options.keep_expression:
-        everything, _ = _read(sheet, None, np.float32)
-        transcriptome = _averaged(_to_logs(everything.set_axis(values.index), scale, sizes, sheet.name))
+        everything, names = _read(sheet, None, np.float32)
+        everything = everything.set_axis(pd.Index(rosters.enrol_axis(everything.index, names, LINE)[0].array))
+        everything = everything[everything.index.isin(values.index)]
+        transcriptome = _averaged(_to_logs(everything, scale, sizes, sheet.name))
     scored = FeatureTable(sheet.name, scores.drop(columns=constant), {i: roster[i] for i in scores.index})
     return scored, transcriptome
 
@@ -96,6 +114,7 @@ def _read_weights(inputs: Inputs) -> pd.DataFrame:
         pairs = pd.MultiIndex.from_arrays(
             [notes["gene" if sheet.has("gene") else "gene_id"], notes["pathway"]]
         )
+        limits.check_filled(len(pairs), pairs.levshape[0], pairs.levshape[1], "genes", "pathways")
         weights = pd.Series(values[:, 0], pairs).groupby(level=[0, 1]).mean().unstack()
     else:
         weights, _ = sheet.matrix()
@@ -112,6 +131,10 @@ def _read_weights(inputs: Inputs) -> pd.DataFrame:
 def _read_model_genes(
     sheet: Sheet, weights: pd.DataFrame, finder: GeneFinder
 ) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+    if _is_long(sheet):
+        sheet.reading.layout = "Long table"
+        _check_species(sheet, [cells.label(row[sheet.row_names()]) for row in sheet.table.sample], weights)
+        return _read(sheet, finder, np.float64)
     down = [cells.label(row[sheet.row_names()]) for row in sheet.table.sample]
     across = list(sheet.headings().values())
     # A few labels may look like genes by chance.
@@ -121,21 +144,78 @@ def _read_model_genes(
     # The hint decides where nothing is recognised, as with Entrez ids. Over 5,000 columns must be genes.
     hint = sheet.has("gene", "gene_id") or not (sheet.has(*LINE.roles) or len(across) > 5000)
     in_rows = sheet.rows_are("genes", "samples", as_rows=as_rows, as_columns=as_columns, hint=hint)
-    found, expected = genes.species(down if in_rows else across), genes.species(weights.index)
+    _check_species(sheet, down if in_rows else across, weights)
+    if in_rows:
+        annotations = (
+            position for position, name in sheet.headings().items() if _ANNOTATION.fullmatch(key(name))
+        )
+        sheet.set_aside(annotations, "about the genes, and no samples")
+    return _read(sheet, finder, np.float64)
+
+
+def _is_long(sheet: Sheet) -> bool:
+    return sheet.has("gene", "gene_id") and sheet.has(*LINE.roles)
+
+
+def _check_species(sheet: Sheet, given: list[str], weights: pd.DataFrame) -> None:
+    found, expected = genes.species(given), genes.species(weights.index)
     if found and expected and found != expected:
         raise OptionError(
-            f"The genes in {sheet.name} ({some(filter(None, down if in_rows else across), 3)}) look like {found} "
+            f"The genes in {sheet.name} ({some(filter(None, given), 3)}) look like {found} "
             f"genes, and the model is for {expected} ones. Choose a {found} model",
             Option("model"),
             ".",
         )
-    return _read(sheet, finder, np.float64)
+
+
+def _without_strangers(
+    values: pd.DataFrame, notes: pd.DataFrame | None, report: Report
+) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+    """Genes that are strong in one sample are strong in all. A column that departs from that is no sample."""
+    if values.shape[1] < _GENES_TO_JUDGE_SAMPLES or len(values) <= FEWEST_SAMPLES:
+        return values, notes
+    ranks = values.rank(axis=1, pct=True).fillna(0.5).to_numpy() - 0.5
+    typical = np.median(ranks, axis=0)
+    agreement = ranks @ typical / np.maximum(np.linalg.norm(ranks, axis=1) * np.linalg.norm(typical), 1e-12)
+    complete = values.notna().mean(axis=1).to_numpy() >= 0.5
+    strange = complete & (agreement < 0.25) & (np.median(agreement) > 0.8)
+    text = "Unrelated to the expression of all other samples, so not taken as samples"
+    report.tally("Pathways", "not samples", text, values.index[strange], warning=True)
+    return values[~strange], None if notes is None else notes[~strange]
+
+
+def _read_long(sheet: Sheet, gene: Callable[[str], str | None]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A table with a row for each gene and sample, as samples x genes and the samples' names."""
+    if not sheet.has("value"):
+        numeric = [p for p in sheet.spare(numeric=True) if not _ANNOTATION.fullmatch(key(sheet.header[p]))]
+        if len(numeric) != 1:
+            raise sheet.lacks("value", "the expression")
+        sheet.assign("value", numeric[0])
+    role = "gene" if sheet.has("gene") else "gene_id"
+    named = functools.cache(lambda cell: gene(cells.label(cell)))
+    notes, values = sheet.records([sheet.roles["value"]], lambda row: named(row[sheet.roles[role]]))
+    ids, _ = rosters.enrol(notes, LINE)
+    sheet.require_names(ids != "", values)
+    keys = pd.DataFrame({"sample": ids, "gene": notes[role]})
+    repeats.check_repeats(sheet, keys, sheet.unread())
+    # A gene that repeats gets a column for each time, to be averaged once it is on the log scale.
+    keys["repeat"] = keys.groupby(["sample", "gene"]).cumcount()
+    width = len(keys[["gene", "repeat"]].drop_duplicates())
+    limits.check_filled(len(keys), ids.nunique(), width, "samples", "genes")
+    table = keys.assign(value=values[:, 0]).pivot(index="sample", columns=["gene", "repeat"], values="value")
+    names = notes.set_axis(ids.array).filter(LINE.roles).groupby(level=0).first().loc[table.index]
+    return table.droplevel("repeat", axis=1).rename_axis(index=None, columns=None), names.reset_index(
+        drop=True
+    )
 
 
 def _read(sheet: Sheet, finder: GeneFinder | None, dtype: type) -> tuple[pd.DataFrame, pd.DataFrame | None]:
     """Samples x genes, either of which may repeat: the genes that `finder` knows, or all that have a name."""
     gene = finder.find if finder else genes.bare
-    if sheet.reading.rows == "genes":
+    notes: pd.DataFrame | None
+    if _is_long(sheet):
+        values, notes = _read_long(sheet, gene)
+    elif sheet.reading.rows == "genes":
         values, notes = sheet.matrix(keep_row=gene, dtype=dtype)[0].T, None
     else:
         values, notes = sheet.matrix(keep_column=gene, dtype=dtype)

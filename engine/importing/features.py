@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from macau_explorer.engine.errors import UserError
-from macau_explorer.engine.importing import rosters
+from macau_explorer.engine.importing import limits, rosters
 from macau_explorer.engine.importing.rosters import Roster, Side
 from macau_explorer.engine.importing.sheet import Inputs, Sheet
 from macau_explorer.engine.text import some
@@ -49,6 +49,7 @@ class FeatureFile:
         upright = sheet.rows_are(f"{side.noun}s", features, as_rows=as_rows, as_columns=as_columns, hint=hint)
         ids, roster = axes[0] if upright else axes[1]
         values = (self.matrix if upright else self.matrix.T).set_axis(pd.Index(ids.array))
+        limits.check_name(max(values.columns, key=len, default=""), f"A feature in {sheet.name}")
         values = one_row_each(values.set_axis(_told_apart(values.columns), axis=1), sheet.name)
         return FeatureTable(sheet.name, values, roster)
 

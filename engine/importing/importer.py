@@ -10,6 +10,7 @@ from macau_explorer.engine import library, settings
 from macau_explorer.engine.data import dataset
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.importing import kept, options, screens
+from macau_explorer.engine.importing.combinations import read_combinations
 from macau_explorer.engine.importing.expression import score_expression
 from macau_explorer.engine.importing.sheet import Inputs
 from macau_explorer.engine.library import formats
@@ -28,8 +29,9 @@ def read(inputs: Inputs) -> Stored:
     if shelf is library.DATASETS:
         return screens.read_screen(inputs)
     if shelf is library.COMBINATIONS:
-        return screens.read_combinations(inputs)
+        return read_combinations(inputs)
     scored, _ = score_expression(inputs)
+    inputs.report.tally("Lines", "samples", "Samples", scored.values.index)
     inputs.report.summary = f"{len(scored.values):,} samples scored for {scored.values.shape[1]} pathways"
     (scaling,) = (found.text for found in inputs.report.findings if found.code == "scaled against")
     return dataset.Samples("", "", scored.values, scaling)
@@ -61,7 +63,7 @@ def _check_roles(inputs: Inputs, shelf: library.Shelf[Any]) -> None:
     if shelf is library.SAMPLES and options.EXPRESSION not in roles:
         raise UserError("A table of responses, of combinations or of expression is needed.")
     allowed = {
-        library.DATASETS: {options.RESPONSE, *_ABOUT_A_SCREEN, *features},
+        library.DATASETS: {options.RESPONSE, options.EXPERIMENTS, *_ABOUT_A_SCREEN, *features},
         library.COMBINATIONS: {options.COMBINATIONS, *_ABOUT_A_SCREEN},
         library.SAMPLES: _SCORING,
     }[shelf]
@@ -95,5 +97,5 @@ def _provenance(inputs: Inputs) -> dict[str, Any]:
     return {
         "files": hashes,
         "options": inputs.options.model_dump(mode="json", exclude_defaults=True),
-        "report": inputs.report.model_dump(mode="json"),
+        "report": inputs.report.model_dump(mode="json", exclude={"offers"}),
     }

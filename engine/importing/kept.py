@@ -36,6 +36,8 @@ class Earlier:
             for name in _BY_ROLE:
                 options[name].pop(role, None)
             options.pop(_ABOUT_THE_FILE.get(role, ""), None)
+        if RESPONSE in files or changes.measure:
+            options.pop("overrule")
         merged = _merged(options, changes.model_dump(exclude_unset=True))
         return Earlier({**self.files, **files}, Options(**merged))
 

@@ -8,6 +8,7 @@ from macau_explorer.engine.data.names import key
 from macau_explorer.engine.importing.options import (
     COMBINATIONS,
     DRUGS,
+    EXPERIMENTS,
     EXPRESSION,
     LINES,
     RESPONSE,
@@ -24,17 +25,25 @@ _DRUG = {
 }
 _LINE = {
     "cosmic_id": "cosmic_id cosmic_identifier cosmic",
-    "line_id": "line_id cell_line_id model_id depmap_id sample_id sanger_model_id",
+    "line_id": "line_id cell_line_id model_id depmap_id sample_id sanger_model_id master_ccl_id",
     "line": "line lines cell_line cell_lines cell_line_name line_name cell cell_name sample sample_name model "
-    "model_name ccle_name stripped_cell_line_name organoid patient",
-    "tissue": "tissue tissue_type tissue_name lineage cancer_type",
+    "model_name primary_cell_line_name ccl_name ccle_name ccle_cell_line_name stripped_cell_line_name organoid "
+    "patient",
+    "tissue": "tissue tissue_type tissue_name lineage cancer_type oncotree_lineage",
 }
 _TARGETS = "targets target drug_target drug_targets putative_target target_genes target_gene"
+# Further columns of targets have this role with a number after it.
+TARGETS_ROLE = "targets"
+TARGET_HEADING = re.compile(
+    r"(primary|secondary|second|third|other|additional|main|known|gene|protein|drug|putative|molecular|nominal)*"
+    r"targets?(name|gene|symbol|protein)*s?(\d*|[a-e])"
+)
 _DRUG_LIST = {
     "drug_id": f"{_DRUG['drug_id']} id",
     "drug": f"{_DRUG['drug']} name challenge_name",
     "synonyms": "synonyms",
 }
+_EXPERIMENT = "experiment_id expt_id experiment"
 _GENE = {
     "gene": "gene_symbols gene_symbol hugo_symbol hgnc_symbol symbol gene_name gene genes",
     "gene_id": "gene_id ensembl_gene_id ensembl_id ensembl entrez_gene_id entrez_id entrez",
@@ -47,16 +56,18 @@ ALIASES: Mapping[str, Aliases] = {
         "targets": _TARGETS,
         "dose": "",
         "value": "",
-        "unit": "unit units ic50_unit",
+        "unit": "unit units ic50_unit ic50_units value_unit standard_units",
     },
     COMBINATIONS: {
         "drug_a": "drug_a compound_a drug_1 compound_1 drug_row anchor_name",
         "drug_b": "drug_b compound_b drug_2 compound_2 drug_col library_name",
+        "pair": "drug_combination combination combo drug_pair pair drugs treatment",
         **_LINE,
-        "score": "score synergy synergy_score combo_score value",
+        "score": "score synergy synergy_score combo_score value combination_index",
     },
     TARGETS: {**_DRUG_LIST, "targets": f"{_TARGETS} target_official_symbol gene genes gene_symbol"},
     DRUGS: _DRUG_LIST,
+    EXPERIMENTS: {"experiment": _EXPERIMENT, **_LINE},
     LINES: {
         **_LINE,
         "line_id": f"{_LINE['line_id']} id",
@@ -64,7 +75,7 @@ ALIASES: Mapping[str, Aliases] = {
         "subtype": "subtype cancer_subtype",
         "fit_separately": "fit_separately",
     },
-    EXPRESSION: {**_GENE, **_LINE},
+    EXPRESSION: {**_GENE, **_LINE, "value": ""},
     WEIGHTS: {**_GENE, "pathway": "pathway source", "weight": "weight"},
     "drug features": _DRUG_LIST,
     "line features": _LINE,
@@ -80,6 +91,7 @@ class Layout:
     values   measure -> header, where the header does not give the unit away
     only     the header and value that mark the rows to use
     heading  a pattern whose first group is the name inside a heading of a wide table
+    lineages whether its tissues are broader than GDSC's
     """
 
     title: str
@@ -90,6 +102,7 @@ class Layout:
     values: Aliases = field(default_factory=dict)
     only: tuple[str, str] | None = None
     heading: re.Pattern[str] | None = None
+    lineages: bool = False
 
 
 PLAIN = Layout("")
@@ -106,9 +119,32 @@ _LAYOUTS = (
         "PRISM secondary screen",
         (RESPONSE,),
         "broad_id depmap_id screen_id auc name",
-        columns={"drug": "name"},
+        columns={"drug": "name", "verified": "passed_str_profiling", "unverified_id": "row_name"},
         measure="auc",
         values={"ic50_um": "ic50"},
+    ),
+    Layout(
+        "CCLE drug data",
+        (RESPONSE,),
+        "CCLE_Cell_Line_Name Primary_Cell_Line_Name Compound ActArea",
+        columns={"other_name": "CCLE_Cell_Line_Name"},
+        measure="ic50_um",
+        values={"aac": "ActArea"},
+    ),
+    Layout(
+        "CTRPv2 curves",
+        (RESPONSE,),
+        "experiment_id master_cpd_id area_under_curve",
+        columns={"experiment": "experiment_id"},
+        measure="auc",
+    ),
+    Layout("CTRPv2 experiments", (EXPERIMENTS,), "experiment_id master_ccl_id snp_fp_status"),
+    Layout(
+        "CTRPv2 line list",
+        (LINES,),
+        "master_ccl_id ccl_name",
+        columns={"tissue": "ccle_primary_site cancer_type"},
+        lineages=True,
     ),
     Layout("GDSC compound list", (TARGETS, DRUGS), "DRUG_ID SCREENING_SITE DRUG_NAME"),
     Layout(
@@ -133,7 +169,14 @@ _LAYOUTS = (
         "DepMap model list",
         (LINES,),
         "ModelID CellLineName OncotreeLineage",
-        columns={"tissue": "OncotreeLineage", "other_id": "SangerModelID", "other_name": "CCLEName"},
+        columns={
+            "tissue": "OncotreeLineage",
+            "disease": "OncotreePrimaryDisease",
+            "disease_subtype": "OncotreeSubtype",
+            "other_id": "SangerModelID",
+            "other_name": "CCLEName",
+        },
+        lineages=True,
     ),
     Layout(
         "GDSC RMA expression",

@@ -2,22 +2,22 @@
 
 from collections.abc import Mapping
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from macau_explorer.engine import library
 from macau_explorer.engine.data import dataset, gdsc, progeny
+from macau_explorer.engine.data.public_screens import CTRP_LINE_NAMES
 from macau_explorer.engine.errors import Option, OptionError, UserError
-from macau_explorer.engine.importing import layouts, rosters
+from macau_explorer.engine.importing import cells, layouts, rosters
 from macau_explorer.engine.importing.expression import score_expression
 from macau_explorer.engine.importing.features import FeatureFile, FeatureTable, one_row_each, rows_for
 from macau_explorer.engine.importing.options import EXPRESSION, LINE_FEATURES, LINES, PATHWAYS
-from macau_explorer.engine.importing.responses import by_id
-from macau_explorer.engine.importing.rosters import LINE, Roster
+from macau_explorer.engine.importing.rosters import LINE, Roster, by_id
 from macau_explorer.engine.importing.sheet import Inputs, Sheet
-from macau_explorer.engine.importing.tissues import subtype_ids, tissue_ids
+from macau_explorer.engine.importing.tissues import is_broad, narrowed, subtype_ids, tissue_ids
 from macau_explorer.engine.text import some
 
 
@@ -39,6 +39,22 @@ class Lines:
 
 def has_scores(inputs: Inputs) -> bool:
     return PATHWAYS in inputs.files or EXPRESSION in inputs.files
+
+
+def gdsc_lines() -> pd.DataFrame:
+    """GDSC's lines, with the names that the Broad Institute has for some of them as synonyms."""
+    lines = _gdsc().lines
+    others = {own: other for other, own in CTRP_LINE_NAMES.items()}
+    return lines.assign(
+        synonyms=[others.get(line, others.get(name, "")) for line, name in lines["name"].items()]
+    )
+
+
+def _gdsc(remedy: str = "their own pathway scores or expression") -> dataset.Dataset:
+    try:
+        return library.DATASETS.load(gdsc.NAME)
+    except UserError as error:
+        raise UserError(f"The lines are to be looked up in GDSC, unless you add {remedy}. {error}") from error
 
 
 def describe_lines(
@@ -73,6 +89,9 @@ class _Knowledge:
     def __init__(self, inputs: Inputs, screened: Roster, measured: set[str]) -> None:
         self._inputs, self._report, self._choices = inputs, inputs.report, inputs.options.line_matches
         self.roster = screened
+        rosters.check_choices(self._report, LINE, screened, self._choices)
+        # Whether the tissues are a public list's lineages, of which GDSC divides some.
+        self._lineages = False
         declined = [line for line in screened if rosters.choice_for(line, screened, self._choices) == ""]
         self._drop(declined, "lines declined", "Left out as asked")
         self._drop(
@@ -86,10 +105,13 @@ class _Knowledge:
         self._separate: set[str] | None = None
         self._subtypes: dict[str, str] | None = None
 
-    def find(self, known: Roster | pd.DataFrame, where: str) -> dict[str, str]:
+    def find(self, known: Roster | pd.DataFrame, where: str, *, offer: bool = False) -> dict[str, str]:
+        """`offer` marks the table whose ids the lines take, and which they can be matched to by hand."""
         table = known if isinstance(known, pd.DataFrame) else rosters.as_table(known)
         found = rosters.link(self.roster, table, LINE, self._choices)
         rosters.report_links(self._report, found, self.roster, table, LINE, where)
+        if offer:
+            rosters.offer(self._report, LINE, self.roster, table, [*found.unmatched, *found.ambiguous])
         self._report.say(
             "Lines", "lines matched", f"{len(found.matched):,} of {len(self.roster):,} lines are in {where}."
         )
@@ -111,7 +133,10 @@ class _Knowledge:
         if not sheet.has("tissue", "subtype") and not flags and sum(map(sheet.has, LINE.roles)) < 2:
             raise sheet.lacks("tissue", "the tissues")
         notes, values = sheet.records(flags)
-        ids, listed = rosters.enrol(notes, LINE)
+        ids, listed = rosters.enrol(notes, LINE, public=sheet.layout is not layouts.PLAIN)
+        self._lineages = sheet.layout.lineages
+        if sheet.has("tissue") and sheet.has("disease"):
+            notes["tissue"] = narrowed(notes["tissue"], notes["disease"], notes.get("disease_subtype", ""))
         rows = self.find(listed, sheet.name)
         self.roster = rosters.enriched(self.roster, listed, rows)
         if (labels := by_id(notes, "tissue", ids)) is not None:
@@ -162,7 +187,7 @@ class _Knowledge:
             if (labels := by_id(file.notes, "tissue", ids)) is not None:
                 rows = rosters.link(self.roster, rosters.as_table(scores.roster), LINE, self._choices).matched
                 self.add_tissues(tissue_ids(labels, scores.file, self._report), rows)
-        self._ids = self.find(scores.roster, scores.file)
+        self._ids = self.find(scores.roster, scores.file, offer=True)
         self.roster = rosters.enriched(self.roster, scores.roster, self._ids)
         self.add_features(dataset.PATHWAYS, scores.values, self._ids)
         if transcriptome is not None and required:
@@ -177,14 +202,8 @@ class _Knowledge:
         self._features[kind] = table if has_values.all() else table[has_values]
 
     def add_gdsc(self, *, scores: bool, subtypes: bool) -> None:
-        try:
-            reference = library.DATASETS.load(gdsc.NAME)
-        except UserError as error:
-            remedy = "their own pathway scores or expression" if scores else "a table of their tissues"
-            raise UserError(
-                f"The lines are to be looked up in GDSC, unless you add {remedy}. {error}"
-            ) from error
-        rows = self.find(reference.lines, "GDSC")
+        reference = _gdsc() if scores else _gdsc("a table of their tissues")
+        rows = self.find(gdsc_lines(), "GDSC", offer=scores or not self._ids)
         if scores and not rows:
             raise OptionError(
                 f"None of the screen's lines ({some(self.roster)}) is in GDSC, so their pathway scores",
@@ -207,7 +226,10 @@ class _Knowledge:
         self._ids |= rows
         for line, row in rows.items():
             if (name := reference.lines["name"][row]) != row:
-                self.roster[line] = rosters.Entry(name, self.roster[line].labels)
+                self.roster[line] = replace(self.roster[line], name=name)
+        for line, row in rows.items():
+            if reference.lines.tissue[row] and is_broad(self._tissues.get(line, ""), lineage=self._lineages):
+                del self._tissues[line]
         self.add_tissues(reference.lines.tissue, rows)
         self.add_features(dataset.MUTATIONS, reference.line_features[dataset.MUTATIONS], rows)
         if scores:
@@ -272,7 +294,7 @@ class _Knowledge:
 def _looks_binary(sheet: Sheet, position: int) -> bool:
     """Whether a column starts with nothing but 0, 1, yes, no and gaps."""
     try:
-        values = sheet.numbers.read([row[position] for row in sheet.table.sample], str)
+        values = cells.Numbers(None, flags=True).read([row[position] for row in sheet.table.sample], str)
     except UserError:
         return False
     return bool(np.isin(values[~np.isnan(values)], (0, 1)).all())

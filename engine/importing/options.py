@@ -14,6 +14,7 @@ COMBINATIONS = "combinations"
 TARGETS = "targets"
 DRUGS = "drugs"
 LINES = "lines"
+EXPERIMENTS = "experiments"
 PATHWAYS = "pathways"
 EXPRESSION = "expression"
 WEIGHTS = "weights"
@@ -23,7 +24,12 @@ LINE_FEATURES = "line:"
 KIND = "[A-Za-z0-9][A-Za-z0-9_-]{0,39}"
 # Exports of simulated screens have names that start so, and stay marked when they are imported again.
 SIMULATED_PREFIX = "simulated-"
+# In place of a sheet's name, which cannot have an asterisk.
+ALL_SHEETS = "*"
 
+SummaryMeasure = Literal[
+    "ln_ic50_um", "log10_ic50_um", "ic50_um", "ic50_nm", "ic50_m", "log10_ic50_m", "pic50", "auc", "aac"
+]
 WellMeasure = Literal["viability_percent", "viability_fraction", "inhibition_percent", "signal"]
 Text = Annotated[str, Field(max_length=300)]
 
@@ -47,10 +53,16 @@ class Source:
 class Options(BaseModel):
     """Whatever is left unset is worked out from the files, or asked for.
 
+    overrule      whether the measure holds even where the file says, or looks, otherwise
     rows          file role -> what its rows are, such as "drugs" or "lines"
     columns       file role -> column role -> header; "" says that there is no such column
-    sheets        file role -> the sheet of a workbook
+    sheets        file role -> the sheet of a workbook, or ALL_SHEETS
     ignore        headers of columns to pass over
+    where         header -> the value that marks the rows to use
+    missing       texts that mean that a value is missing, beside the usual ones
+    replicates    whether columns such as A_1 and A_2 are replicates of A
+    synergy       which scores of a combination screen are the more synergistic
+    known_targets whether drugs with no target take the atlas's; by default, those that no file lists
     line_matches  a line of the screen -> the id or name that it stands for; "" leaves it out
     drug_matches  likewise for drugs
     gdsc          whether to look the lines up in GDSC; by default, only if their scores are needed
@@ -58,15 +70,17 @@ class Options(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    measure: (
-        Literal["ln_ic50_um", "log10_ic50_um", "ic50_um", "ic50_nm", "pic50", "auc", "aac"]
-        | WellMeasure
-        | None
-    ) = None
+    measure: SummaryMeasure | WellMeasure | None = None
     rows: dict[Text, Text] = Field({}, max_length=50)
     columns: dict[Text, dict[Text, Text]] = Field({}, max_length=50)
     sheets: dict[Text, Text] = Field({}, max_length=50)
     ignore: tuple[Text, ...] = Field((), max_length=1000)
+    overrule: bool = False
+    where: dict[Text, Text] = Field({}, max_length=50)
+    missing: tuple[Text, ...] = Field((), max_length=1000)
+    replicates: bool | None = None
+    synergy: Literal["higher", "lower"] | None = None
+    known_targets: bool | None = None
     decimal: Literal["point", "comma"] | None = None
     line_matches: dict[Text, Text] = Field({}, max_length=5000)
     drug_matches: dict[Text, Text] = Field({}, max_length=5000)

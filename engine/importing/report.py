@@ -46,7 +46,16 @@ class Question(BaseModel):
 
     side: Literal["line", "drug"]
     name: str
+    label: str = ""
     candidates: dict[str, str]
+
+
+class Matching(BaseModel):
+    """For matching by hand: the screen's names and what they might stand for, both as id -> label."""
+
+    names: dict[str, str] = {}
+    unmatched: list[str] = []
+    known: dict[str, str] = {}
 
 
 class Coverage(BaseModel):
@@ -54,6 +63,23 @@ class Coverage(BaseModel):
     found: int
     genes: int
     kept: bool
+
+
+class Offers(BaseModel):
+    """What the files leave to choose.
+
+    matching    by side, "line" or "drug"
+    stated      what the file says its values are
+    disputed    the measures that contradict that
+    conditions  header -> the values by which repeated rows differ
+    unreadable  the texts that were found among numbers
+    """
+
+    matching: dict[str, Matching] = {}
+    stated: str = ""
+    disputed: list[str] = []
+    conditions: dict[str, list[str]] = {}
+    unreadable: list[str] = []
 
 
 class Report(BaseModel):
@@ -67,6 +93,8 @@ class Report(BaseModel):
     problem: str = ""
     # The names of the options that might settle the problem.
     remedies: list[str] = []
+    # What the page offers to choose from. None of it is stored with the data.
+    offers: Offers = Offers()
 
     def say(self, topic: Topic, code: str, text: str, *, warning: bool = False) -> None:
         self.findings.append(Finding(topic=topic, code=code, text=text, warning=warning))

@@ -2,19 +2,32 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import NoReturn
+from dataclasses import dataclass, replace
+from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
 
 from macau_explorer.engine.errors import Option, OptionError, UserError
-from macau_explorer.engine.importing import layouts, limits, measures, rosters
-from macau_explorer.engine.importing.measures import MEASURES
-from macau_explorer.engine.importing.options import COMBINATIONS, RESPONSE
-from macau_explorer.engine.importing.rosters import DRUG, LINE, Roster
+from macau_explorer.engine.importing import (
+    experiments,
+    layouts,
+    limits,
+    measures,
+    repeats,
+    rosters,
+    value_columns,
+)
+from macau_explorer.engine.importing.measures import MEASURES, Measure
+from macau_explorer.engine.importing.options import COMBINATIONS, EXPERIMENTS, RESPONSE
+from macau_explorer.engine.importing.report import Report
+from macau_explorer.engine.importing.rosters import DRUG, LINE, Roster, by_id
 from macau_explorer.engine.importing.sheet import Inputs, Sheet
+from macau_explorer.engine.importing.target_file import written_targets
 from macau_explorer.engine.importing.wells.layouts import are_wells, read_wells
+from macau_explorer.engine.importing.wide import Known, read_wide
+
+_EXAMPLES = 3
 
 
 @dataclass(frozen=True)
@@ -32,8 +45,8 @@ class Responses:
     tissues: pd.Series | None
 
 
-def read_responses(inputs: Inputs, known_drugs: Iterable[str]) -> Responses:
-    """`known_drugs` are the names in the other files, which show which way up a wide table is."""
+def read_responses(inputs: Inputs, known_drugs: Iterable[str], known_lines: Known | None = None) -> Responses:
+    """The drugs and lines that are known from elsewhere show which way up a wide table is."""
     sheet = Sheet(inputs, RESPONSE)
     if all(sheet.find(layouts.ALIASES[COMBINATIONS][role]) for role in ("drug_a", "drug_b")) and (
         len(sheet.spare(numeric=False)) > 1 or sheet.find(layouts.ALIASES[COMBINATIONS]["score"])
@@ -45,61 +58,124 @@ def read_responses(inputs: Inputs, known_drugs: Iterable[str]) -> Responses:
         )
     if are_wells(sheet, inputs.options.measure):
         return _from_wells(sheet, inputs)
-    if sheet.has(*DRUG.roles) and sheet.has(*LINE.roles):
-        measure = _choose_values(sheet, inputs.options.measure)
-        notes, values = sheet.records([sheet.roles["value"]])
-        if sheet.has("unit") and MEASURES[measure].concentration:
-            values = measures.in_micromolar(values[:, 0], notes["unit"], sheet.name)[:, None]
-            measure = "ic50_um"
-        (drug_ids, drugs), (line_ids, lines) = rosters.enrol(notes, DRUG), rosters.enrol(notes, LINE)
-        sheet.require_names((drug_ids != "") & (line_ids != ""), values)
-        observations = pd.DataFrame(
-            {"drug": pd.Categorical(drug_ids), "line": pd.Categorical(line_ids), "value": values[:, 0]}
-        ).dropna()
-        drugs_in_rows = lines_in_rows = True
-        sheet.reading.layout = sheet.reading.layout or "Long table"
+    sheet.numbers.keeps_infinite = True
+    if EXPERIMENTS in inputs.files and not sheet.has("experiment"):
+        if not (found := sheet.find(layouts.ALIASES[EXPERIMENTS]["experiment"])) or sheet.has(*LINE.roles):
+            raise UserError("A list of experiments is for responses that name those in place of lines.")
+        sheet.assign("experiment", found[0])
+    if (sheet.has(*DRUG.roles) and sheet.has("experiment", *LINE.roles)) or _is_one_drug(sheet):
+        given, measure = _read_long(inputs, sheet)
     else:
-        _refuse_if_long(sheet)
-        matrix, notes = sheet.matrix()
-        sheet.note_unused()
-        limits.check(matrix.size, limits.RESPONSES, sheet.name, "pairs of drug and line")
-        drugs_in_rows = _drugs_in_rows(sheet, matrix, known_drugs)
-        lines_in_rows = not drugs_in_rows
-        matrix = matrix if drugs_in_rows else matrix.T
-        drug_ids, drugs = rosters.enrol_axis(matrix.index, notes if drugs_in_rows else None, DRUG)
-        line_ids, lines = rosters.enrol_axis(matrix.columns, notes if lines_in_rows else None, LINE)
-        rows, columns = np.nonzero(matrix.notna().to_numpy())
-        observations = pd.DataFrame(
-            {
-                "drug": pd.Categorical(drug_ids)[rows],
-                "line": pd.Categorical(line_ids)[columns],
-                "value": matrix.to_numpy()[rows, columns],
-            }
-        )
-        sheet.reading.layout = sheet.reading.layout or "Wide table"
-        measure = inputs.options.measure or sheet.layout.measure or _ask_for_measure(sheet)
-    if observations.empty:
+        given, measure = _read_matrix(inputs, sheet, known_drugs, known_lines)
+    observations, report = given.observations, inputs.report
+    if not np.isfinite(observations.value).any():
         raise UserError(f"{sheet.name} has no responses: every value is missing.")
-    report = inputs.report
-    observations["value"] = measures.convert(
-        observations.value, observations.drug, MEASURES[measure], sheet.name, report
+    stored = measures.convert(
+        observations.value, observations.drug, measure, sheet.name, report, overrule=inputs.options.overrule
     )
+    _show_examples(given, stored, report)
     report_cells(sheet, inputs)
-    return Responses(
-        observations.dropna(),
-        MEASURES[measure].stored,
-        drugs,
-        lines,
-        targets=by_id(notes, "targets", drug_ids) if drugs_in_rows else None,
-        tissues=by_id(notes, "tissue", line_ids) if lines_in_rows else None,
+    return replace(given, observations=observations.assign(value=stored).dropna())
+
+
+def _is_one_drug(sheet: Sheet) -> bool:
+    """Whether the table has nothing beside its lines but what was measured, as in line,IC50."""
+    if sheet.has(*DRUG.roles) or not sheet.has(*LINE.roles):
+        return False
+    headers = [sheet.header[position] for position in sheet.unread()]
+    measured = [
+        header for header in headers if not (repeats.is_statistic(header) or repeats.is_bookkeeping(header))
+    ]
+    return bool(measured) and all(map(value_columns.names_only_a_measure, measured))
+
+
+def _read_long(inputs: Inputs, sheet: Sheet) -> tuple[Responses, Measure]:
+    sheet.reading.layout = sheet.reading.layout or "Long table"
+    columns = value_columns.choose(sheet, inputs.options)
+    header = sheet.header[columns[0]]
+    # Asked before a long file is read.
+    measure = None if sheet.has("unit") else value_columns.settle(sheet, inputs.options, header)
+    notes, values = sheet.records(columns)
+    sheet.note_unread()
+    if measure is None:
+        measure, values = value_columns.settle_with_units(
+            sheet, inputs.options, header, values, notes["unit"]
+        )
+    if sheet.has("experiment"):
+        notes = experiments.with_their_lines(notes, sheet.name, inputs)
+    if sheet.has("verified"):
+        notes = experiments.with_unverified_apart(notes, inputs.report)
+    if not sheet.has(*DRUG.roles):
+        notes["drug"] = name = PurePath(sheet.name.strip("“”")).name.partition(".")[0] or "Drug"
+        inputs.report.say(
+            "Drugs", "one drug", f"No column names the drug, so it is called {name}, after its file."
+        )
+    drug_ids, drugs = rosters.enrol(notes, DRUG)
+    line_ids, lines = rosters.enrol(notes, LINE, public=sheet.layout is not layouts.PLAIN)
+    sheet.require_names((drug_ids != "") & (line_ids != ""), values)
+    _note_merged(notes.get("drug"), drug_ids, drugs, inputs.report)
+    pairs = pd.DataFrame({"drug": drug_ids.astype("category"), "line": line_ids.astype("category")})
+    repeats.check_repeats(sheet, pairs[~np.isnan(values).all(axis=1)], sheet.unread())
+    rows, replicates = np.nonzero(~np.isnan(values))
+    observations = pairs.iloc[rows].reset_index(drop=True).assign(value=values[rows, replicates])
+    targets, tissues = written_targets(notes, drug_ids), by_id(notes, "tissue", line_ids)
+    return Responses(observations, measure.stored, drugs, lines, targets, tissues), measure
+
+
+def _read_matrix(
+    inputs: Inputs, sheet: Sheet, known_drugs: Iterable[str], known_lines: Known | None
+) -> tuple[Responses, Measure]:
+    wide = read_wide(inputs, sheet, known_drugs, known_lines)
+    sheet.reading.layout = sheet.reading.layout or "Wide table"
+    values, notes = wide.values.to_numpy(), wide.notes
+    if sheet.has("unit"):
+        upright = values if wide.drugs_in_rows else values.T
+        measure, upright = value_columns.settle_with_units(
+            sheet, inputs.options, wide.header, upright, notes["unit"]
+        )
+        values = upright if wide.drugs_in_rows else upright.T
+    else:
+        measure = value_columns.settle(sheet, inputs.options, wide.header)
+    drug_ids, drugs = rosters.enrol_axis(wide.values.index, notes if wide.drugs_in_rows else None, DRUG)
+    line_ids, lines = rosters.enrol_axis(wide.values.columns, None if wide.drugs_in_rows else notes, LINE)
+    _note_merged(wide.values.index, drug_ids, drugs, inputs.report)
+    rows, columns = np.nonzero(~np.isnan(values))
+    observations = pd.DataFrame(
+        {
+            "drug": pd.Categorical(drug_ids)[rows],
+            "line": pd.Categorical(line_ids)[columns],
+            "value": values[rows, columns],
+        }
     )
+    targets = written_targets(notes, drug_ids) if wide.drugs_in_rows else None
+    tissues = None if wide.drugs_in_rows else by_id(notes, "tissue", line_ids)
+    return Responses(observations, measure.stored, drugs, lines, targets, tissues), measure
+
+
+def _note_merged(written: pd.Series | pd.Index | None, ids: pd.Series, drugs: Roster, report: Report) -> None:
+    if written is not None:
+        pairs = pd.DataFrame({"name": written.array, "id": ids.array}).drop_duplicates()
+        merged = (
+            f"{name} → {drugs[i].name}" for name, i in pairs.to_numpy() if i and name not in drugs[i].labels
+        )
+        report.tally("Drugs", "drugs merged", "Other spellings or salts of one drug, merged", merged)
+
+
+def _show_examples(given: Responses, stored: pd.Series, report: Report) -> None:
+    shown = given.observations.assign(stored=stored).dropna()[:_EXAMPLES]
+    examples = (
+        f"{given.drugs[drug].name} on {given.lines[line].name}, {value:.4g} → {result:.4g}"
+        for drug, line, value, result in shown.to_numpy()
+        if drug and line
+    )
+    report.say("Responses", "examples", f"As read and as stored: {'; '.join(examples)}.")
 
 
 def _from_wells(sheet: Sheet, inputs: Inputs) -> Responses:
     wells, notes = read_wells(sheet, inputs)
     report_cells(sheet, inputs)
     drugs, lines = (rosters.enrol(notes, side)[1] for side in (DRUG, LINE))
-    targets, tissues = by_id(notes, "targets", wells["drug"]), by_id(notes, "tissue", wells["line"])
+    targets, tissues = written_targets(notes, wells["drug"]), by_id(notes, "tissue", wells["line"])
     return Responses(wells, MEASURES["auc"].stored, drugs, lines, targets, tissues)
 
 
@@ -108,10 +184,11 @@ def report_cells(sheet: Sheet, inputs: Inputs) -> None:
     tally(
         "Responses", "censored", "Censored values, such as >10, taken at their bound", sheet.numbers.censored
     )
+    tally("Responses", "qualified", "Values with a spread or a ~, taken without it", sheet.numbers.qualified)
     tally(
         "Responses",
         "missing",
-        "Values marked as missing, such as nd, n/a or Inf",
+        "Values marked as missing, such as nd or n/a",
         sheet.numbers.marked_missing,
     )
 
@@ -122,6 +199,7 @@ def as_matrix(
     """The mean responses as drugs x lines, under the lines' final ids, and the number of repeated pairs."""
     lines = pd.Index(sorted(set(line_ids.values())), dtype=str)
     limits.check(len(drugs) * len(lines), limits.RESPONSES, "The screen", "pairs of drug and line")
+    limits.check_filled(len(observations), len(drugs), len(lines), "drugs", "lines")
     drug, line = observations.drug.cat, observations.line.cat
     rows = drugs.get_indexer(drug.categories)[drug.codes]
     columns = lines.get_indexer(line.categories.map(lambda given: line_ids.get(given, "")))[line.codes]
@@ -131,74 +209,3 @@ def as_matrix(
     sums = np.bincount(places, observations.value.to_numpy()[kept], counts.size).reshape(shape)
     means = np.divide(sums, counts, out=np.full(shape, np.nan), where=counts > 0)
     return pd.DataFrame(means, drugs, lines, copy=False).loc[:, counts.any(axis=0)], int((counts > 1).sum())
-
-
-def by_id(notes: pd.DataFrame, role: str, ids: pd.Series) -> pd.Series | None:
-    """The distinct texts that a column has for each id."""
-    if role not in notes:
-        return None
-    pairs = pd.DataFrame({"id": ids.array, role: notes[role].array}).drop_duplicates()
-    return pairs[pairs["id"] != ""].set_index("id")[role]
-
-
-def _choose_values(sheet: Sheet, measure: str | None) -> str:
-    """Settle a long table's column of values and their measure, each from the other where possible."""
-    headed = {
-        name: found[0]
-        for name, known in MEASURES.items()
-        if (found := sheet.find(f"{known.headers} {sheet.layout.values.get(name, '')}"))
-    }
-    if sheet.has("value"):
-        settled = (name for name, position in headed.items() if position == sheet.roles["value"])
-        return measure or next(settled, None) or _ask_for_measure(sheet)
-    unspecific = sheet.find(measures.UNSPECIFIC_HEADERS)
-    only = next(iter(headed)) if len(headed) == 1 and not unspecific else None
-    measure = measure or sheet.layout.measure or only
-    if measure in headed:
-        sheet.assign("value", headed[measure])
-        return measure
-    candidates = unspecific if unspecific or headed else sheet.spare(numeric=True)
-    if only:
-        raise OptionError(
-            f"The column “{sheet.header[headed[only]]}” of {sheet.name} says {only}, not {measure}. Change the "
-            "measure or, if the header is wrong, choose the column yourself",
-            sheet.column_option("value"),
-            ".",
-        )
-    if len(candidates) != 1:
-        raise sheet.lacks("value", "the responses")
-    if (doses := sheet.find(measures.DOSE_HEADERS)) and "50" not in sheet.header[candidates[0]]:
-        raise OptionError(
-            f"With its column “{sheet.header[doses[0]]}”, {sheet.name} looks like readings at single doses. Fit "
-            "the curves first or, if it does have IC50s or AUCs, choose their column",
-            sheet.column_option("value"),
-            ".",
-        )
-    sheet.assign("value", candidates[0])
-    return measure or _ask_for_measure(sheet)
-
-
-def _ask_for_measure(sheet: Sheet) -> NoReturn:
-    raise OptionError(
-        f"{sheet.name} does not say what its values are. Choose the measure",
-        Option("measure", tuple(MEASURES)),
-        ".",
-    )
-
-
-def _refuse_if_long(sheet: Sheet) -> None:
-    """A table with few columns of numbers, and names that repeat, is a long one whose headers are unknown."""
-    names = [row[sheet.row_names()] for row in sheet.table.sample]
-    numbers = len(sheet.headings())
-    if len(sheet.header) > 2 and (numbers == 1 or (1 < numbers < 8 and len(set(names)) <= len(names) / 2)):
-        missing = "line" if sheet.has(*DRUG.roles) else "drug"
-        raise sheet.lacks(missing, f"the {missing}s")
-
-
-def _drugs_in_rows(sheet: Sheet, matrix: pd.DataFrame, known_drugs: Iterable[str]) -> bool:
-    known = rosters.as_table(rosters.plain(known_drugs))
-    as_rows, as_columns = (
-        len(DRUG.match(axis, known).matched) / max(axis.nunique(), 1) for axis in matrix.axes
-    )
-    hint = sheet.has(*DRUG.roles) if sheet.has(*DRUG.roles, *LINE.roles) else None
-    return sheet.rows_are("drugs", "lines", as_rows=as_rows, as_columns=as_columns, hint=hint)

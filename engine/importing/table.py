@@ -1,27 +1,27 @@
-"""Any file of rows and columns, streamed as text: CSV, TSV, either of them gzipped, or a workbook."""
+"""Rows and columns of text under a header, from a text file or from the sheets of a workbook."""
 
 import csv
 import itertools
 import re
 import statistics
-import zipfile
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, contextmanager
-
-from python_calamine import CalamineError, CalamineWorkbook
+from contextlib import closing
 
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.importing import cells, limits, text
 from macau_explorer.engine.importing.options import Source
 from macau_explorer.engine.importing.wells.doses import heads_doses
+from macau_explorer.engine.importing.workbook import Rows
 
 Row = tuple[int, list[str]]
 
 _SAMPLE_ROWS = 60
-# The first bytes of an xlsx file, and of the older xls.
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SUMMARY = re.compile(r"\s*((grand |sub)?totals?|sum|mean|average|median)\s*:?\s*", re.IGNORECASE)
+
+
+class NoTable(UserError):
+    pass
 
 
 class Table:
@@ -31,30 +31,18 @@ class Table:
     """
 
     def __init__(
-        self,
-        source: Source,
-        *,
-        sheet: str | None = None,
-        is_heading: Callable[[str], bool] = lambda _: False,
-        progress: Callable[[float], None] = lambda _: None,
+        self, source: Source, rows: Rows, is_heading: Callable[[str], bool], sheet: str = ""
     ) -> None:
-        self.source = source
-        self.sheet, self.sheets = "", list[str]()
+        self.source, self.sheet, self._cells = source, sheet, rows
         self.summaries: dict[str, None] = {}
-        self._progress = progress
-        with self._explained():
-            limits.check(source.path.stat().st_size, limits.FILE_BYTES, source.name, "bytes")
-            with source.path.open("rb") as file:
-                is_workbook = file.read(4) in _WORKBOOKS
-            self._cells = self._open_workbook(sheet) if is_workbook else self._open_text()
-        with closing(self._filled_rows()) as rows:
-            top = list(itertools.islice(rows, _SAMPLE_ROWS))
+        with closing(self._filled_rows()) as filled:
+            top = list(itertools.islice(filled, _SAMPLE_ROWS))
         self._header_line, self._raw_header = self._find_header(top, is_heading)
         self.above = [row for line, row in top if line < self._header_line]
         self.header = [cells.label(cell) for cell in self._raw_header]
         self.sample = [row for _, row in self._body(iter(top))]
         if not self.sample:
-            raise UserError(f"{source.name} has a header, but no rows under it.")
+            raise NoTable(f"{source.name} has a header, but no rows under it.")
 
     def rows(self) -> Iterator[Row]:
         """Each row with its line number, at least as wide as the header."""
@@ -66,7 +54,7 @@ class Table:
         return where if column is None else f"{where}, column “{self.header[column] or column + 1}”"
 
     def _body(self, rows: Iterator[Row]) -> Iterator[Row]:
-        width = len(self.header)
+        width, padded = len(self.header), 0
         for line, row in rows:
             if line <= self._header_line or row == self._raw_header:
                 continue
@@ -80,11 +68,12 @@ class Table:
                     "that is missing, a column with no name, or a separator in text that is not in quotes."
                 )
             if len(row) == 1:
-                row += [""] * (width - 1)
+                row, padded = row + [""] * (width - 1), padded + 1
+                limits.check_filled(padded, padded, width, "rows of one cell", "columns")
             yield line, row
 
     def _filled_rows(self) -> Generator[Row]:
-        with self._explained(), closing(self._cells()) as rows:
+        with closing(self._cells()) as rows:
             for line, row in rows:
                 if line > limits.ROWS or len(row) > limits.COLUMNS:
                     limits.check(line, limits.ROWS, self.source.name, "rows")
@@ -95,9 +84,9 @@ class Table:
     def _find_header(self, top: list[Row], is_heading: Callable[[str], bool]) -> Row:
         filled = [sum(map(bool, map(str.strip, row))) for _, row in top]
         if not top:
-            raise UserError(f"{self.source.name} is empty.")
+            raise NoTable(f"{self.source.name} is empty.")
         if max(filled) < 2:
-            raise UserError(
+            raise NoTable(
                 f"{self.source.name} is not a table: it needs two columns or more, with commas, semicolons "
                 "or tabs between them."
             )
@@ -108,67 +97,72 @@ class Table:
             (line, row) for line, row in top[:15] if sum(map(is_heading, row[:50])) > 1 or heads_doses(row)
         ]
         line, row = headed[0] if headed else _first_full_row(top, filled, is_heading)
+        below = next((other for number, other in top if number > line), [])
+        # R writes no heading over its row numbers.
+        if headed and len(below) == len(row) + 1 and below[0] == "1" and below[-1].strip():
+            row = ["", *row]
         # Cells under a blank heading at the end may be there or not.
-        while not row[-1].strip() and not any("".join(other[len(row) - 1 :]).strip() for _, other in top):
-            row = row[:-1]
-        return line, row
+        used = max(
+            len(other) - next(n for n, cell in enumerate(other[::-1]) if cell.strip()) for _, other in top
+        )
+        return line, row[:used]
 
-    def _open_text(self) -> Callable[[], Generator[Row]]:
-        encoding = text.encoding_of(self.source)
-        with closing(text.lines(self.source, encoding, self._progress)) as lines:
-            top = list(itertools.islice(filter(str.strip, lines), _SAMPLE_ROWS // 2))
-        separators = "," if self.source.from_frame else "\t;,|"
-        separator = max(separators, key=lambda candidate: _regularity(top, candidate))
 
-        def rows() -> Generator[Row]:
-            with closing(text.lines(self.source, encoding, self._progress)) as lines:
-                reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-                line = 0
-                try:
-                    for row in reader:
-                        line = reader.line_num
-                        yield line, row
-                except csv.Error as error:
-                    raise UserError(
-                        f"{self.place(line + 1)} cannot be read ({error}). Look for a stray quotation mark."
-                    ) from error
+class Stack(Table):
+    """Several sheets as one table, with every column that any of them has, and one that names the sheet."""
 
-        return rows
+    def __init__(self, parts: list[Table]) -> None:
+        self._parts, self.source, self.sheet, self.summaries = parts, parts[0].source, parts[0].sheet, {}
+        self.above = parts[0].above
+        # A heading may repeat, so each goes with its number among its namesakes.
+        own = [
+            [(name, part.header[:at].count(name)) for at, name in enumerate(part.header)] for part in parts
+        ]
+        columns = {column: at for at, column in enumerate(dict.fromkeys(itertools.chain(*own)))}
+        self._places = [[columns[column] for column in part] for part in own]
+        self.header = [*(name for name, _ in columns), "Sheet"]
+        self.sample = [self._placed(n, row) for n, part in enumerate(parts) for row in part.sample]
 
-    def _open_workbook(self, chosen: str | None) -> Callable[[], Generator[Row]]:
-        if zipfile.is_zipfile(self.source.path):
-            with zipfile.ZipFile(self.source.path) as archive:
-                unpacked = sum(member.file_size for member in archive.infolist())
-            limits.check(unpacked, limits.UNPACKED_WORKBOOK_BYTES, f"{self.source.name}, unpacked,", "bytes")
-        with (
-            self.source.path.open("rb") as file,
-            CalamineWorkbook.from_filelike(file) as book,
-        ):
-            self.sheets = book.sheet_names
-            if chosen and chosen not in self.sheets:
+    def rows(self) -> Iterator[Row]:
+        for number, part in enumerate(self._parts):
+            yield from ((number * limits.ROWS + line, self._placed(number, row)) for line, row in part.rows())
+            self.summaries |= part.summaries
+
+    def place(self, line: int, column: int | None = None) -> str:
+        number, line = divmod(line, limits.ROWS)
+        return super().place(line, column).replace(", row", f", sheet “{self._parts[number].sheet}”, row", 1)
+
+    def _placed(self, number: int, row: list[str]) -> list[str]:
+        placed = [""] * (len(self.header) - 1)
+        for at, cell in zip(self._places[number], row, strict=False):
+            placed[at] = cell
+        name = self._parts[number].sheet
+        return [*placed, f"Sheet {name}" if cells.is_value(name) else name]
+
+
+def text_rows(source: Source, progress: Callable[[float], None]) -> Rows:
+    encoding = text.encoding_of(source)
+    with closing(text.lines(source, encoding, progress)) as lines:
+        top = list(itertools.islice(filter(str.strip, lines), _SAMPLE_ROWS // 2))
+    separator = max("," if source.from_frame else "\t;,|", key=lambda candidate: _regularity(top, candidate))
+    # R's default. Names have spaces too, so any other separator goes first.
+    if not source.from_frame and 2 * _regularity(top, separator) < len(top) <= 2 * _regularity(top, " "):
+        separator = " "
+
+    def rows() -> Generator[Row]:
+        with closing(text.lines(source, encoding, progress)) as lines:
+            reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+            line = 0
+            try:
+                for row in reader:
+                    line = reader.line_num
+                    yield line, row
+            except csv.Error as error:
                 raise UserError(
-                    f"{self.source.name} has no sheet “{chosen}”. It has: {', '.join(self.sheets)}."
-                )
-            names = [chosen] if chosen else self.sheets
-            sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
-            sheet = next((sheet for sheet in sheets if sheet.width > 1), None)
-        if sheet is None:
-            raise UserError(f"{self.source.name} has no sheet with a table in it.")
-        self.sheet = sheet.name
-        return lambda: ((line, list(map(_as_text, row))) for line, row in enumerate(sheet.iter_rows(), 1))
+                    f"{source.name}, line {line + 1} cannot be read ({error}). Look for a stray quotation mark."
+                ) from error
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        name = self.source.name
-        try:
-            yield
-        except (CalamineError, zipfile.BadZipFile) as error:
-            raise UserError(
-                f"{name} is not a workbook that can be read ({error}). Unpack it if it is an archive, "
-                "or save it again as xlsx or CSV with no password."
-            ) from error
-        except OSError as error:
-            raise UserError(f"{name} cannot be read: {error.strerror}.") from error
+    return rows
 
 
 def _first_full_row(top: list[Row], filled: list[int], is_heading: Callable[[str], bool]) -> Row:
@@ -184,9 +178,16 @@ def _first_full_row(top: list[Row], filled: list[int], is_heading: Callable[[str
             return line, ["", *row]
         # The corner cell of a matrix may be blank.
         width = filled[position] if row[0].strip() else filled[position] + 1
-        if width >= usual:
+        if width >= usual or _is_merged(row, usual):
             return line, row
     return top[-1]
+
+
+def _is_merged(row: list[str], usual: int) -> bool:
+    """Whether headings stand at even steps over the usual width, as when each was merged over its replicates."""
+    places = [at for at, cell in enumerate(row) if cell.strip() and at]
+    steps = {after - before for before, after in itertools.pairwise([*places, len(row)])}
+    return len(places) > 2 and len(steps) == 1 and len(places) * min(steps) + 1 >= usual
 
 
 def _regularity(lines: list[str], separator: str) -> int:
@@ -196,8 +197,3 @@ def _regularity(lines: list[str], separator: str) -> int:
     except csv.Error:
         return 0
     return max((count for width, count in widths.items() if width > 1), default=0)
-
-
-def _as_text(cell: object) -> str:
-    # Excel stores the line 697 as the number 697.0.
-    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)

@@ -23,9 +23,10 @@ from macau_explorer.engine.text import some
 
 # A file, or a table in memory. A table is read just as its CSV file would be.
 Table: TypeAlias = str | os.PathLike[str] | pd.DataFrame
-Measure = Literal["ln_ic50_um", "log10_ic50_um", "ic50_um", "ic50_nm", "pic50", "auc", "aac"]
+Measure = options.SummaryMeasure
 ProgenyModel = Literal["11", "14", "14-mouse"]
 Scale = Literal["log", "linear", "counts"]
+Synergy = Literal["higher", "lower"]
 Decimal = Literal["point", "comma"]
 
 
@@ -40,8 +41,10 @@ def import_screen(
     match_line: Mapping[str, str] | None = None, match_drug: Mapping[str, str] | None = None,
     rows: Mapping[str, str] | None = None, column: Mapping[str, str] | None = None,
     sheet: Mapping[str, str] | None = None, ignore: Names = (), decimal: Decimal | None = None,
-    redo: str | None = None, afresh: bool = False, title: str = "", dry_run: bool = False,
-    progress: ProgressOption = True,
+    where: Mapping[str, str] | None = None, missing: Names = (), overrule: bool | None = None,
+    replicates: bool | None = None, synergy: Synergy | None = None, known_targets: bool | None = None,
+    experiments: Table | None = None, redo: str | None = None, afresh: bool = False, title: str = "",
+    dry_run: bool = False, progress: ProgressOption = True,
 ) -> Screen:  # fmt: skip
     """Read a screen of single drugs or of combinations. Each table is a DataFrame or the path of a file.
 
@@ -49,7 +52,7 @@ def import_screen(
     response: Drugs by lines, the reverse, or the columns drug, line and value. Wells also have a dose.
     measure: What the responses are, unless a header says.
     combinations: In place of responses, the columns drug_a, drug_b, line and score.
-    targets: The columns drug and targets, or a numeric table of drugs by targets.
+    targets: The columns drug and targets, or a numeric table of drugs by targets. The atlas's drugs need none.
     pathways: Lines by pathways. GDSC's lines need none.
     expression: In place of pathways, lines by genes or the reverse, to score with PROGENy.
     lines: The columns line, tissue and subtype, with any other ids and 0/1 mutations.
@@ -60,7 +63,12 @@ def import_screen(
     gdsc: Whether to look the lines up in GDSC. By default, only if their scores are needed.
     match_line: Which line a name stands for. "" leaves it out.
     match_drug: Which drug a name stands for.
-    model, weights, scale, min_coverage, rows, column, sheet, ignore, decimal: As in `score`.
+    overrule: Hold to `measure` even where the file says, or looks, otherwise.
+    replicates: Whether columns such as A_1 and A_2 are replicates of A, where that is unclear.
+    synergy: Which scores of combinations are the more synergistic. By default higher, and for an index lower.
+    known_targets: Whether drugs with no target take the atlas's. By default, those that no table lists.
+    experiments: The columns experiment_id and line, where responses go by experiment, as CTRPv2's do.
+    model, weights, scale, min_coverage, rows, column, sheet, ignore, decimal, where, missing: As in `score`.
     redo, afresh, title, dry_run: Likewise.
     """
     arguments = dict(locals())
@@ -80,8 +88,8 @@ def score(
     weights: Table | None = None, scale: Scale | None = None, min_coverage: float | None = None,
     rows: Mapping[str, str] | None = None, column: Mapping[str, str] | None = None,
     sheet: Mapping[str, str] | None = None, ignore: Names = (), decimal: Decimal | None = None,
-    redo: str | None = None, afresh: bool = False, title: str = "", dry_run: bool = False,
-    progress: ProgressOption = True,
+    where: Mapping[str, str] | None = None, missing: Names = (), redo: str | None = None, afresh: bool = False,
+    title: str = "", dry_run: bool = False, progress: ProgressOption = True,
 ) -> pd.DataFrame:  # fmt: skip
     """PROGENy scores of samples such as patients or organoids: samples by pathways, z-scored across the samples.
 
@@ -93,9 +101,11 @@ def score(
     min_coverage: The share of its genes that a pathway needs, by default 0.2.
     rows: What a table's rows are, such as {"expression": "samples"}.
     column: Columns to use, such as {"expression.gene": "Symbol"}.
-    sheet: The sheets of workbooks, such as {"expression": "TPM"}.
+    sheet: The sheets of workbooks, such as {"expression": "TPM"}. "*" stacks them all.
     ignore: Headers of columns to pass over, in any table.
     decimal: The decimal mark, where 1,234 is unclear.
+    where: The rows to use, by a header and its value, such as {"time": "72"}.
+    missing: Texts that mean that a value is missing, beside the usual ones.
     redo: The name of an import whose stored files and options are read again, but for those that are given here.
         If it is `name` too, the result is stored as the next version, such as ours-v2.
     afresh: With `redo`, take only its files, and none of its options.
@@ -155,7 +165,17 @@ def _inputs(work: Work, files: Mapping[str, Source], arguments: Mapping[str, Any
 
 def _tables(arguments: Mapping[str, Any]) -> dict[str, Table]:
     """By role."""
-    roles = ("response", "combinations", "targets", "pathways", "expression", "lines", "drugs", "weights")
+    roles = (
+        "response",
+        "combinations",
+        "targets",
+        "pathways",
+        "expression",
+        "lines",
+        "drugs",
+        "weights",
+        "experiments",
+    )
     tables = {role: arguments[role] for role in roles if arguments.get(role) is not None}
     for side in ("drug", "line"):
         tables |= {
@@ -206,6 +226,7 @@ def _options(arguments: Mapping[str, Any]) -> Options:
         "columns": columns,
         "sheets": arguments["sheet"],
         "ignore": names(arguments["ignore"]) or None,
+        "missing": names(arguments["missing"]) or None,
         "line_matches": arguments.get("match_line"),
         "drug_matches": arguments.get("match_drug"),
     }
@@ -230,6 +251,7 @@ def _note_questions(work: Work, report: Report) -> None:
     for question in report.questions:
         side, name, first = question.side, question.name, next(iter(question.candidates))
         work.note(
-            f"Ambiguous: the {side} “{name}” could be {' or '.join(question.candidates.values())}. To choose, add "
-            f"--match-{side} '{name}={first}' or the like; in Python, match_{side}={ {name: first} }."
+            f"Ambiguous: the {side} “{question.label}” could be {' or '.join(question.candidates.values())}. "
+            f"To choose, add --match-{side} '{name}={first}' or the like; "
+            f"in Python, match_{side}={ {name: first} }."
         )

@@ -11,7 +11,7 @@ from macau_explorer.cli.common import Out, options, report, writable, write_tabl
 from macau_explorer.engine.errors import UserError
 
 # The options that are given as NAME=VALUE.
-_PAIRED = ("drug_features", "line_features", "match_line", "match_drug", "rows", "column", "sheet")
+_PAIRED = ("drug_features", "line_features", "match_line", "match_drug", "rows", "column", "sheet", "where")
 
 
 def _file(text: str) -> Any:
@@ -51,8 +51,10 @@ Rows = Annotated[list[str] | None, _pairs("ROLE=WHAT", "What a file's rows are, 
 Column = Annotated[
     list[str] | None, _pairs("ROLE.COLUMN=HEADER", "A column to use, such as response.value=AUC.")
 ]
-Sheet = Annotated[list[str] | None, _pairs("ROLE=SHEET", "The sheet of a workbook.")]
+Sheet = Annotated[list[str] | None, _pairs("ROLE=SHEET", "The sheet of a workbook; * stacks them all.")]
 Ignore = Annotated[list[str] | None, _pairs("HEADER", "A column to pass over, in any file.")]
+Where = Annotated[list[str] | None, _pairs("HEADER=VALUE", "The rows to use, such as time=72.")]
+Missing = Annotated[list[str] | None, _pairs("TEXT", "A text that means that a value is missing.")]
 Decimal = Annotated[
     Literal["point", "comma"] | None, typer.Option(help="The decimal mark, where 1,234 is unclear.")
 ]
@@ -67,16 +69,22 @@ def import_(
     measure: Annotated[
         str | None,
         typer.Option(
-            help="ln_ic50_um, log10_ic50_um, ic50_um, ic50_nm, pic50, auc or aac, unless a header says. "
+            help="ln_ic50_um, log10_ic50_um, ic50_um, ic50_nm, ic50_m, log10_ic50_m, pic50, "
+            "auc or aac, unless a header says. "
             "For wells: viability_percent, viability_fraction, inhibition_percent or signal."
         ),
     ] = None,
     combinations: Annotated[Path | None, _file("drug_a,drug_b,line,score, in place of --response.")] = None,
-    targets: Annotated[Path | None, _file("drug,targets, or a numeric table of drugs by targets.")] = None,
+    targets: Annotated[
+        Path | None, _file("drug,targets, or a numeric table of drugs by targets. Known drugs need none.")
+    ] = None,
     pathways: Annotated[Path | None, _file("Lines by pathways. Not needed for GDSC's lines.")] = None,
     expression: Annotated[Path | None, _file("Genes by lines or the reverse, to score with PROGENy.")] = None,
     lines: Annotated[Path | None, _file("line,tissue,subtype, with any other ids and 0/1 mutations.")] = None,
     drugs: Annotated[Path | None, _file("drug_id,drug, where one file has ids and another names.")] = None,
+    experiments: Annotated[
+        Path | None, _file("experiment_id,line, where responses go by experiment.")
+    ] = None,
     drug_features: Annotated[
         list[str] | None, _pairs("KIND=FILE", "Another numeric table about drugs.")
     ] = None,
@@ -98,11 +106,30 @@ def import_(
         list[str] | None, _pairs("NAME=ID", "Which line a name is; NAME= leaves it out.")
     ] = None,
     match_drug: Annotated[list[str] | None, _pairs("NAME=ID", "Likewise for a drug.")] = None,
+    known_targets: Annotated[
+        bool | None,
+        typer.Option(help="Drugs with no target take the atlas's. By default, those that no file lists."),
+    ] = None,
+    overrule: Annotated[
+        bool | None, typer.Option(help="Hold to --measure even where the file says, or looks, otherwise.")
+    ] = None,
+    replicates: Annotated[
+        bool | None,
+        typer.Option(help="Columns such as A_1 and A_2 are replicates of A, where that is unclear."),
+    ] = None,
+    synergy: Annotated[
+        Literal["higher", "lower"] | None,
+        typer.Option(
+            help="Which scores are the more synergistic. By default higher, and for an index lower."
+        ),
+    ] = None,
     rows: Rows = None,
     column: Column = None,
     sheet: Sheet = None,
     ignore: Ignore = None,
     decimal: Decimal = None,
+    where: Where = None,
+    missing: Missing = None,
     redo: Redo = None,
     afresh: Afresh = False,
     title: Title = "",
@@ -131,6 +158,8 @@ def score(
     sheet: Sheet = None,
     ignore: Ignore = None,
     decimal: Decimal = None,
+    where: Where = None,
+    missing: Missing = None,
     redo: Redo = None,
     afresh: Afresh = False,
     title: Title = "",

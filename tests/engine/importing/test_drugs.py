@@ -69,7 +69,7 @@ def test_a_name_with_two_ids_and_different_targets_is_asked_about(lab):
     assert [(asked.name, list(asked.candidates)) for asked in imported.report.questions] == [
         ("SIM-0001", ["101", "113"])
     ]
-    assert "SIM-0001" not in imported.data.response.index
+    assert not imported.data.targets.loc["SIM-0001"].any()
     assert (
         lab.screen({"targets": listed}, drug_matches={"SIM-0001": "113"}).data.targets.loc["SIM-0001", "MET"]
         == 1

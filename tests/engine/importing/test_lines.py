@@ -96,7 +96,7 @@ def test_tissues_have_one_spelling_and_no_reserved_name(lab):
             "more than one tissue for BREAST-000",
         ),
         ({"pathways": pd.concat([PATHWAYS, PATHWAYS[:1] + 1])}, "lists BREAST-000 more than once"),
-        ({"pathways": PATHWAYS[:10]}, "Only 10 lines"),
+        ({"pathways": PATHWAYS[:2]}, "has 2 lines with both"),
         ({"pathways": PATHWAYS.rename(index="other {}".format)}, "None of the screen's lines"),
     ],
 )

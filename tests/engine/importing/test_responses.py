@@ -44,9 +44,7 @@ def test_a_positive_weight_means_sensitivity_whichever_way_the_measure_runs(lab)
 def test_each_row_may_have_its_own_unit(lab):
     small = LONG.value < 0
     table = LONG.assign(value=np.exp(LONG.value) * np.where(small, 1000, 1), unit=np.where(small, "nM", "µM"))
-    np.testing.assert_allclose(
-        lab.screen({"response": table}, measure="ic50_nm").data.response, WIDE, atol=1e-12
-    )
+    np.testing.assert_allclose(lab.screen({"response": table}, measure=None).data.response, WIDE, atol=1e-12)
 
 
 def test_censored_values_are_taken_at_their_bound(lab):
@@ -56,7 +54,7 @@ def test_censored_values_are_taken_at_their_bound(lab):
 
 
 def test_marks_and_zero_concentrations_are_missing(lab):
-    imported = lab.screen({"response": with_cells("nd", "n/a", "Inf", 0)}, measure="ic50_um")
+    imported = lab.screen({"response": with_cells("nd", "n/a", "Unstable", 0)}, measure="ic50_um")
     assert imported.data.response.iloc[0, :4].isna().all()
     assert (imported.finding("missing").count, imported.finding("zero").count) == (3, 1)
 
@@ -71,7 +69,7 @@ def test_marks_and_zero_concentrations_are_missing(lab):
         (LONG.assign(dose=10), "auc", "readings at single doses"),
         (LONG.assign(value=1, unit="ng/mL"), "ic50_um", "“ng/mL” is not one of the units"),
         (LONG.rename(columns={"value": "IC50"}), None, "Choose the measure"),
-        (LONG.rename(columns={"value": "pIC50"}), "ic50_nm", "says pic50, not ic50_nm"),
+        (LONG.rename(columns={"value": "pIC50"}), "ic50_nm", r"says pIC50, not IC50 \(nM"),
     ],
 )
 def test_a_measure_that_is_wrong_or_unknown_is_refused(lab, response, measure, cause):

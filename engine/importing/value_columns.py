@@ -1,0 +1,159 @@
+"""Which columns hold the responses, and in which measure. Where two sources disagree, the user is asked."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from macau_explorer.engine.data.names import key
+from macau_explorer.engine.errors import Option, OptionError
+from macau_explorer.engine.importing import measures, repeats
+from macau_explorer.engine.importing.measures import MEASURES, Measure
+from macau_explorer.engine.importing.options import Options
+from macau_explorer.engine.importing.sheet import Sheet
+from macau_explorer.engine.text import some
+
+_ONLY_A_MEASURE = re.compile(
+    r"(mean|neg|minus|ln|log\d*|p)*((ic|ec|gi|gr)50|auc|aac)([pnuμm]?m(ol)?l?)?((rep(licate)?)?\d)?([pnuμm]?m)?"
+)
+_UNSPECIFIC = re.compile(r"(value|response)s?((rep(licate)?)?\d)?")
+
+
+def choose(sheet: Sheet, options: Options) -> list[int]:
+    """The columns of a long table's values. Several are replicates."""
+    if sheet.has("value"):
+        return [sheet.roles["value"]]
+    name = options.measure or sheet.layout.measure
+    candidates = sheet.find(sheet.layout.values.get(name or "", "")) or _candidates(
+        sheet, MEASURES.get(name or "")
+    )
+    headers = [sheet.header[position] for position in candidates]
+    if not candidates or not repeats.are_replicates(headers):
+        if not name and len(set(map(measures.stated, headers)) - {None}) > 1:
+            raise _ask_for_measure(f"{sheet.name} has several measures: {some(headers)}.")
+        raise sheet.lacks("value", "the responses")
+    if (doses := sheet.find(measures.DOSE_HEADERS)) and not measures.stated(headers[0]):
+        raise OptionError(
+            f"With its column “{sheet.header[doses[0]]}”, {sheet.name} looks like readings at single doses. Fit "
+            "the curves first or, if it does have IC50s or AUCs, choose their column",
+            sheet.column_option("value"),
+            ".",
+        )
+    sheet.roles["value"], sheet.reading.columns["value"] = candidates[0], "”, “".join(headers)
+    return candidates
+
+
+def names_only_a_measure(header: str) -> bool:
+    """Unlike "Erlotinib IC50"."""
+    return bool(_ONLY_A_MEASURE.fullmatch(key(header)) or _UNSPECIFIC.fullmatch(key(header)))
+
+
+def settle(sheet: Sheet, options: Options, header: str) -> Measure:
+    """The measure of values under `header`, which no column of units qualifies."""
+    chosen, said = MEASURES.get(options.measure or ""), measures.stated(header)
+    if said == Measure(log="ln"):
+        # GDSC's LN_IC50 has made this the custom.
+        said = MEASURES["ln_ic50_um"]
+    if said:
+        disputed = [name for name, known in MEASURES.items() if not said.admits(known)]
+        _dispute(sheet, f"the file says {said.label}", disputed)
+    if chosen and said and not said.admits(chosen):
+        trouble = f"“{header}” in {sheet.name} says {said.label}, not {chosen.label}"
+        # To name both the column and the measure is to say that the header is wrong.
+        _overrule_or_ask(
+            sheet, trouble, options.overrule or "value" in options.columns.get(sheet.reading.role, {})
+        )
+    if chosen:
+        return chosen
+    if said and said.is_settled:
+        return said
+    if sheet.layout.measure:
+        return MEASURES[sheet.layout.measure]
+    raise _ask_for_measure(f"{sheet.name} does not say what its values are.")
+
+
+def settle_with_units(
+    sheet: Sheet, options: Options, header: str, values: np.ndarray, units: pd.Series
+) -> tuple[Measure, np.ndarray]:
+    """The measure, and the values in it, where each row has a unit."""
+    chosen, said = MEASURES.get(options.measure or ""), measures.stated(header)
+    written = units[~np.isnan(values).all(axis=1)].unique()
+    found = {measures.unit_in(text) or text for text in written} - {""}
+    if not found or (chosen or said or Measure()).quantity != "IC50":
+        return settle(sheet, options, header), values
+    column, listed = sheet.header[sheet.roles["unit"]], " and ".join(sorted(found))[:100]
+    unit = min(found) if len(found) == 1 else ""
+    # Checked first, since a unit that is unknown would otherwise pass for a disagreement.
+    converted = values if options.overrule else measures.in_micromolar(values, units, sheet.name)
+    if chosen:
+        measure = (
+            chosen if said == Measure(log="ln") and chosen.log == "ln" else settle(sheet, options, header)
+        )
+    else:
+        measure = said or Measure()
+    disputed = [
+        name
+        for name, known in MEASURES.items()
+        if known.unit != unit or (said and said.unit not in ("", unit))
+    ]
+    _dispute(sheet, f"the file says {listed}", disputed)
+    if measure.unit not in ("", unit):
+        source = "the chosen measure" if chosen else f"the header “{header}”"
+        trouble = f"The column “{column}” of {sheet.name} says {listed}, and {source} says {measure.unit}"
+        _overrule_or_ask(sheet, trouble, options.overrule and chosen is not None)
+        return measure, values
+    if measure.log == "log" or (measure.log and not unit):
+        raise _ask_for_measure(f"{sheet.name} does not say which logs its values are.")
+    if unit:
+        return replace(measure, unit=unit), values
+    text = f"Each value is converted to µM from its own unit ({listed}), which is in the column “{column}”."
+    sheet.report.say("Responses", "units", text)
+    return MEASURES["ic50_um"], converted
+
+
+def _candidates(sheet: Sheet, chosen: Measure | None) -> list[int]:
+    """The likeliest columns: those whose header fits the measure best, or else those with no other purpose."""
+    spare = {position: sheet.header[position] for position in sheet.spare(numeric=True)}
+    stated = {
+        position: said
+        for position, header in spare.items()
+        if (said := measures.stated(header)) and not repeats.is_statistic(header)
+    }
+    # An EC50 beside an IC50 is not what is meant.
+    if any("ic50" in key(spare[position]) for position in stated):
+        stated = {p: said for p, said in stated.items() if said.quantity != "IC50" or "ic50" in key(spare[p])}
+    unspecific = [position for position, header in spare.items() if _UNSPECIFIC.fullmatch(key(header))]
+    if not chosen:
+        tiers = [[*stated, *unspecific]]
+    else:
+        fitting = [position for position, said in stated.items() if said.admits(chosen)]
+        telling = [position for position in fitting if stated[position] != Measure()]
+        alike = [position for position, said in stated.items() if said.quantity == chosen.quantity]
+        tiers = [telling, fitting, unspecific, alike, list(stated)]
+    measured = {position: header for position, header in spare.items() if not repeats.is_statistic(header)}
+    if repeats.are_replicates(list(measured.values())):
+        tiers.append(list(measured))
+    tiers.append(
+        [p for p, header in measured.items() if not repeats.is_bookkeeping(header) or header[-1].isdecimal()]
+    )
+    return next(filter(None, tiers), [])
+
+
+def _dispute(sheet: Sheet, reason: str, disputed: list[str]) -> None:
+    sheet.report.offers.stated = reason
+    sheet.report.offers.disputed += disputed
+
+
+def _overrule_or_ask(sheet: Sheet, trouble: str, overrule: bool) -> None:
+    if not overrule:
+        raise OptionError(
+            f"{trouble}. Leave the measure to the file or, if the file is wrong, choose it all the same",
+            Option("overrule", (True,)),
+            ".",
+        )
+    sheet.report.say("Responses", "overruled", f"{trouble}. Your choice holds.", warning=True)
+
+
+def _ask_for_measure(trouble: str) -> OptionError:
+    return OptionError(f"{trouble} Choose the measure", Option("measure", tuple(MEASURES)), ".")
