@@ -18,7 +18,8 @@ _COLUMNS = ("Name", "Kind", "Contents", "Imported", "Actions")
 def listing(items: Sequence[library.Item], deleting: str, asking: Callable[[str | None], str]) -> Component:
     """`deleting` names what a deletion is asked about. `asking` gives the link that asks about a name, or none."""
     redone_as = {item.redoes: item for item in items}
-    rows = [_row(item, redone_as.get(item.name), item.name == deleting, asking) for item in items]
+    own_first = sorted(items, key=lambda item: not item.imported)
+    rows = [_row(item, redone_as.get(item.name), item.name == deleting, asking) for item in own_first]
     head = html.Thead(html.Tr([html.Th(text) for text in _COLUMNS]))
     table = html.Table([head, html.Tbody(rows)], className="listing library")
     return card("On this server", html.Div(table, className="library-scroll"))
@@ -45,8 +46,12 @@ def decisions(notes: Sequence[str]) -> Component:
 def _uses(item: library.Item) -> dict[str, str]:
     """The pages that use it, by label. The first is the place to start."""
     if item.shelf is library.DATASETS:
-        curves = {"Check its curves": link("curves", dataset=item.name)} if item.has_curves else {}
-        return {"Open its heatmap": link("heatmap", dataset=item.name)} | curves
+        paths = {
+            "See what it shows": "screen" if item.imported and not item.is_pool else "",
+            "Check its curves": "curves" if item.has_curves else "",
+            "Open its heatmap": "heatmap",
+        }
+        return {label: link(path, dataset=item.name) for label, path in paths.items() if path}
     cohort = FitView(**FitView.opening("demo" if item.simulated else recommended_options()["dataset"]))
     if item.shelf is library.COMBINATIONS:
         return {
@@ -62,7 +67,8 @@ def _uses(item: library.Item) -> dict[str, str]:
 def _row(
     item: library.Item, successor: library.Item | None, is_deleting: bool, asking: Callable[[str | None], str]
 ) -> Component:
-    (_, start), *others = _uses(item).items()
+    uses = _uses(item)
+    start = next(iter(uses.values()))
     name = [html.A(item.title, href=start), " ", html.Code(item.name) if item.name != item.title else None]
     contents: list[Any] = [item.summary]
     if successor:
@@ -71,8 +77,8 @@ def _row(
         contents.append(
             html.Details([html.Summary("Where it comes from"), decisions(item.notes)], className="remark")
         )
-    if item.imported and others:
-        contents.append(html.P([html.A(label, href=href) for label, href in others], className="uses"))
+    if item.imported:
+        contents.append(html.P([html.A(label, href=href) for label, href in uses.items()], className="uses"))
     buttons = [download_link("Export", f"library/{item.name}.zip", f"Export {item.name}", style="button")]
     if item.imported and is_deleting:
         fate = "open the built-in one" if item.name in item.shelf.built_in else "stop working"

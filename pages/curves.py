@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from dash import html
 from dash.development.base_component import Component
 from pydantic import Field
 
@@ -114,7 +115,12 @@ def _content(view: CurvesView) -> list[Block]:
         "Line": dataset.line_labels.get(view.line, ""),
         "Curves": "flagged" if view.flagged else "",
     }
-    return [card(None, facts(tally)), _plots(view, fits, about), _listing(view, fits, about)]
+    onward = button_link("See what this screen shows", link("screen", dataset=view.dataset))
+    return [
+        card(None, html.Div([facts(tally), onward], className="tally")),
+        _plots(view, fits, about),
+        _listing(view, fits, about),
+    ]
 
 
 def _chosen(view: CurvesView, fits: pd.DataFrame) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from macau_explorer.components.elements import actions, button, card, note, noti
 from macau_explorer.components.jobs import job_box
 from macau_explorer.components.links import link
 from macau_explorer.components.page import Block, Page
-from macau_explorer.components.upload_slots import SLOTS, files_for, slots
+from macau_explorer.components.upload_slots import SLOTS, download_link, files_for, slots
 from macau_explorer.components.views import View
 from macau_explorer.engine import library
 from macau_explorer.engine.errors import UserError, explain
@@ -82,8 +82,9 @@ def _content(view: DataView) -> list[Block]:
         f"1. The files of {redoes}" if redoes else "1. Add the files",
         note(
             _INTRODUCTIONS[view.kind],
+            *_wells_example(view),
             html.Br(),
-            "Choose or drop CSV, TSV, gzip or xlsx files. They stay on this server, until the import is deleted.",
+            "Choose or drop CSV, TSV, gzip or xlsx files. They stay on this server until the import is deleted.",
         ),
         html.Div(slots(view.kind, upload, files), **marks),
         html.Div(steps, className="controls") if steps else None,
@@ -92,6 +93,11 @@ def _content(view: DataView) -> list[Block]:
     checking = _checking(view, upload, files, options) if ready and view.attempt else []
     listing = library_listing.listing(items, view.delete, lambda name: link(_PATH, view, delete=name))
     return [*welcome, *_waiting(view, visit), adding, *checking, _pooling(view), listing]
+
+
+def _wells_example(view: DataView) -> list[Any]:
+    example = download_link("example", "examples/wells.csv", "Example of wells")
+    return [" Wells are fitted with curves (", example, ")."] if view.kind == "screen" else []
 
 
 def _waiting(view: DataView, visit: str) -> list[Component]:

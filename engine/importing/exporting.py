@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from macau_explorer.engine import library
+from macau_explorer.engine.curves.example import example_wells
 from macau_explorer.engine.data import simulation
 from macau_explorer.engine.data.dataset import MUTATIONS, PATHWAYS, TARGETS, CombinationScreen, Dataset
 from macau_explorer.engine.errors import UserError
@@ -18,7 +19,7 @@ from macau_explorer.engine.importing.measures import MEASURES
 from macau_explorer.engine.importing.options import SIMULATED_PREFIX
 from macau_explorer.engine.tables import exact_csv, to_csv
 
-EXAMPLES = ("response", "targets", "pathways", "lines", "combinations", "expression", "weights")
+EXAMPLES = ("response", "wells", "targets", "pathways", "lines", "combinations", "expression", "weights")
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,8 @@ def example(role: str) -> tuple[str, str]:
     if role == "response":
         table = demo.response.rename_axis(index="drug", columns="line").stack().dropna()
         table = table.rename("ln_ic50_um").reset_index()
+    elif role == "wells":
+        table = example_wells(demo.response.loc[demo.targets.idxmax(axis=1).sort_values(kind="stable").index])
     elif role == "targets":
         lists = ["; ".join(demo.targets.columns[hits > 0]) for hits in demo.targets.to_numpy()]
         table = pd.DataFrame({"drug": demo.targets.index, "targets": lists})

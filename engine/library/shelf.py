@@ -44,6 +44,7 @@ class Item:
     # Whether the files that it was imported from are kept.
     has_sources: bool = False
     has_curves: bool = False
+    is_pool: bool = False
     # The name of the import that this one redid, and the id of the upload that it came from.
     redoes: str = ""
     upload: str = ""
@@ -99,6 +100,7 @@ class Shelf(Generic[Stored]):
             notes=tuple(provenance.get("notes", ())),
             has_sources="sources" in provenance,
             has_curves="curves" in about,
+            is_pool="parts" in provenance,
             redoes=provenance.get("redoes", ""),
             upload=provenance.get("upload", ""),
         )

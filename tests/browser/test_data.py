@@ -24,6 +24,13 @@ def add(tab, slot, path):
     expect(group).to_contain_text(Path(path).name)
 
 
+def example(tab, what, folder):
+    with tab.page.expect_download() as download:
+        tab.page.get_by_role("link", name=f"Example of {what}").click()
+    download.value.save_as(path := folder / download.value.suggested_filename)
+    return path
+
+
 def press(tab, name):
     return tab.changing(tab.page.get_by_role("button", name=name, exact=True).click)
 
@@ -90,6 +97,26 @@ def test_a_report_is_corrected_and_the_screen_exported_and_deleted(open_tab, ser
     assert not (server.home / "datasets/ours").exists()
 
 
+def test_wells_lead_to_their_curves(open_tab, server, tmp_path):
+    tab = open_tab(server.url)
+    page = tab.visit("data")
+    for slot, what in (("Responses", "wells"), ("Targets", "targets"), ("Pathway scores", "pathway scores")):
+        add(tab, slot, example(tab, what, tmp_path))
+    press(tab, "Read the files")
+    confirm(tab, "plates")
+    tab.follow("Check its curves")
+    tab.pick("Drug", "SIM-0002")
+    fits = pd.read_csv(tab.download("fits", "CSV"))
+    assert set(fits["Drug"]) == {"SIM-0002"}
+    expect(page.locator("#panel-wells .annotation").first).to_contain_text(
+        f"Area {fits['Area (AUC)'].min():.2f}"
+    )
+    tab.follow(fits["Line"][0])
+    expect(page.get_by_role("heading", name=f"SIM-0002 on {fits['Line'][0]}")).to_be_visible()
+    tab.follow("See what this screen shows")
+    expect(page.locator("h1")).to_have_text("Your screen")
+
+
 def test_data_sets_are_pooled(open_tab, server):
     tab = open_tab(server.url)
     page = tab.visit("data")
@@ -113,10 +140,7 @@ def test_samples_are_scored_while_a_screen_waits(open_tab, server, tmp_path):
     expect(page.get_by_text("This cannot be imported yet")).to_be_visible()
     tab.choose("Import", "Samples to score")
     for slot in ("Expression", "Gene weights"):
-        with page.expect_download() as download:
-            page.get_by_role("link", name=f"Example of {slot.lower()}").click()
-        download.value.save_as(path := tmp_path / download.value.suggested_filename)
-        add(tab, slot, path)
+        add(tab, slot, example(tab, slot.lower(), tmp_path))
     press(tab, "Read the files")
     expect(page.get_by_text("10 of 10 genes")).to_have_count(11)
     page.get_by_label("Name, for links").fill("patients")
