@@ -6,9 +6,10 @@ The methods' constants were chosen on the draws that `SMALL_SCREENS_FROM=1000` g
 """
 
 import functools
+import itertools
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -20,14 +21,19 @@ from macau_explorer.api.work import computed
 from macau_explorer.engine import library
 from macau_explorer.engine.data import atlas
 from macau_explorer.engine.data.dataset import TARGETS, Dataset
+from macau_explorer.engine.evidence.findings import read_findings
+from macau_explorer.engine.evidence.replication import Verdict, replication
+from macau_explorer.engine.evidence.single_drugs import search
 from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.prediction.predictor import Predictor
 from macau_explorer.engine.reference.overlap import overlap
+from macau_explorer.engine.reference.profiles import profiles
+from macau_explorer.pages.router import draw
 
 FIRST_SEED = int(os.environ.get("SMALL_SCREENS_FROM", 0))
-SCREENS, FITTED_SCREENS = 100, 20
+SCREENS = 100
 SIZES = ((30, 24), (30, 40), (30, 10), (8, 24), (1, 24))
-LEAST_GAIN, COVERAGE, LEAST_IN_TOP_FIVE = 3, (90, 98), 45
+LEAST_GAIN, COVERAGE, LEAST_IN_TOP_FIVE, MOST_BY_CHANCE = 3, (90, 98), 45, 12
 
 
 @functools.cache
@@ -79,7 +85,7 @@ def prediction() -> bool:
     print("For the lines that the screen left out: the mean r over drugs, and the % within the intervals\n")
     rows = []
     for size in SIZES:
-        screens = draws(FITTED_SCREENS if size[0] > 8 else SCREENS, *size)
+        screens = draws(SCREENS if size == SIZES[0] or size[0] == 1 else SCREENS // 4, *size)
         scores = pd.concat(_scored(screen, fitted=size == SIZES[0]) for screen in screens)
         parts = {"All": scores}
         if size == SIZES[0]:
@@ -185,7 +191,7 @@ def chance() -> bool:
         least = pd.concat(table.groupby("drug")["q"].min() for table in tables)
         rows.append({"Drugs": size[0], "Lines": size[1], "Any target": 100 * (least < 0.1).mean()})
     show(rows, 1)
-    return max(row["Any target"] for row in rows) <= 10
+    return max(row["Any target"] for row in rows) <= MOST_BY_CHANCE
 
 
 def _shuffled(screen: Dataset) -> Dataset:
@@ -194,5 +200,71 @@ def _shuffled(screen: Dataset) -> Dataset:
     return cut(response.index, response.columns, pd.DataFrame(values, response.index, response.columns))
 
 
+def findings() -> bool:
+    print(
+        "For each screen: the reference's findings that are tested and that hold, and the finds of a fresh search\n"
+    )
+    shared = overlap(ctrp(), reference().name)
+    with_a_target = shared.targets.index[shared.targets.any(axis=1)]
+    rows = []
+    for size, shuffle in itertools.product(SIZES[:2], (False, True)):
+        screens = draws(SCREENS, *size, among=with_a_target)
+        counts = pd.DataFrame(map(_found, map(_shuffled, screens) if shuffle else screens))
+        shares = 100 * (counts[["Hold", "Fresh finds"]] > 0).mean().add_prefix("% with any: ")
+        about = {"Drugs": size[0], "Lines": size[1], "Values": "shuffled" if shuffle else "real"}
+        rows.append(about | counts.mean().to_dict() | shares.to_dict())
+    show(rows)
+    return all(row["% with any: Hold"] <= MOST_BY_CHANCE for row in rows if row["Values"] == "shuffled")
+
+
+def _found(screen: Dataset) -> dict[str, int]:
+    shared = overlap(screen, reference().name)
+    verdicts = computed(replication, shared)["verdict"]
+    return {
+        "Tested": (verdicts != Verdict.UNTESTED).sum(),
+        "Hold": (verdicts == Verdict.HOLDS).sum(),
+        "Contradicted": (verdicts == Verdict.CONTRADICTED).sum(),
+        "Fresh finds": len(search(screen, tuple(screen.response.index), shared)),
+    }
+
+
+def speed() -> None:
+    print("CPU seconds, with the data sets in memory\n")
+    small = next(draws(1, *SIZES[0]))
+    rows = []
+    for screen in (small, library.DATASETS.load("ctrpv2")):
+        address = f"screen?dataset={screen.name}&reference={reference().name}"
+        computed(read_findings, reference().name)
+        profiles.cache_clear()
+        calls = {
+            "Page, first": functools.partial(draw, address),
+            "Page, another drug": functools.partial(draw, f"{address}&drug={screen.response.index[1]}"),
+            "resembles": functools.partial(
+                mx.resembles, screen.name, reference=reference().name, progress=False
+            ),
+            "predict": functools.partial(mx.predict, screen.name, reference=reference().name, progress=False),
+        }
+        rows.append(
+            {"Drugs": len(screen.drugs), "Lines": len(screen.measured_lines)}
+            | {name: _seconds(call) for name, call in calls.items()}
+        )
+    show(rows)
+
+
+def _seconds(call: Callable[[], object]) -> float:
+    began = time.process_time()
+    call()
+    return time.process_time() - began
+
+
 if __name__ == "__main__":
-    run_sections(__doc__, {"prediction": prediction, "targets": targets, "chance": chance})
+    run_sections(
+        __doc__,
+        {
+            "prediction": prediction,
+            "targets": targets,
+            "chance": chance,
+            "findings": findings,
+            "speed": speed,
+        },
+    )

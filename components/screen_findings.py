@@ -1,6 +1,5 @@
 """Which of the reference's findings hold in a screen, and what its single drugs show by themselves."""
 
-import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,23 +12,24 @@ from macau_explorer.components.jobs import waiting_card
 from macau_explorer.components.links import link
 from macau_explorer.components.page import Block, Panel
 from macau_explorer.components.screen_view import ScreenView
-from macau_explorer.engine.data.dataset import PAN_CANCER, PATHWAYS, Dataset, tissue_label
+from macau_explorer.engine.data.dataset import PAN_CANCER, PATHWAYS, tissue_label
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.evidence.cells import FOUND_BELOW
 from macau_explorer.engine.evidence.replication import Verdict, replication
-from macau_explorer.engine.evidence.subjects import Subject, biomarkers
-from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.evidence.single_drugs import search
 from macau_explorer.engine.jobs.store import Pending
+from macau_explorer.engine.reference.overlap import Overlap
 from macau_explorer.engine.text import counted, few, sentences
 
 _TONES = {Verdict.HOLDS: "good", Verdict.LEANS: "info", Verdict.CONTRADICTED: "caution"}
-_MOST_DRUGS_SEARCHED = 40
+_MOST_RESPONSES_SEARCHED = 25_000
+_OVER_ALL = "Over all lines"
 
 
 def holding(view: ScreenView) -> Block:
     shared = view.overlap()
     source = shared.reference.title
-    title = f"Which findings of {source} hold here?"
+    title = "Which known findings hold here?"
     try:
         found = replication(shared)
     except Pending as pending:
@@ -69,11 +69,9 @@ def holding(view: ScreenView) -> Block:
         key="holding",
         title=title,
         note=sentences(
-            f"{(tested['verdict'] == Verdict.HOLDS).sum():,} of the {len(tested):,} that these lines can show "
-            f"{'holds' if (tested['verdict'] == Verdict.HOLDS).sum() == 1 else 'hold'}, at q < {FOUND_BELOW}.",
-            f"Another {untested:,} about your drugs' targets would need other lines; the CSV has them."
-            if untested
-            else "",
+            f"{source} shows {counted(len(tested), 'finding')} about your drugs' targets on these very lines. One "
+            f"holds if your values show it too, at q < {FOUND_BELOW}.",
+            f"Another {untested:,} would need other lines; the CSV has them." if untested else "",
             "With few lines, “not seen” does not refute a finding. Click one for the public evidence.",
         ),
         table=table[: len(tested)],
@@ -96,24 +94,24 @@ def _why_none(view: ScreenView, found: pd.DataFrame) -> str:
     shared = view.overlap()
     if len(found):
         return (
-            f"It has {counted(len(found), 'finding')} about your drugs' targets, but even its own drugs do not show "
-            "any on these lines. They would need other lines."
+            f"{shared.reference.title} has {counted(len(found), 'finding')} about your drugs' targets, but even its own "
+            "drugs do not show any on these lines. They would need other lines."
         )
     if shared.targets.any(axis=None):
-        return "It has no finding about the targets of these drugs."
-    return "Its findings are about targets, and no drug here has one that it knows. You can adopt one below."
+        return f"{shared.reference.title} has no finding about the targets of these drugs."
+    return "Findings are about targets, and no drug here has a known one. You can adopt one below."
 
 
-def own_biomarkers(view: ScreenView, chosen: str) -> Block:
+def own_biomarkers(view: ScreenView, chosen: str, shared: Overlap | None = None) -> Block:
     """Of a large screen, only the chosen drug's."""
     dataset = view.data()
-    is_large = len(dataset.drugs) > _MOST_DRUGS_SEARCHED
-    found = _searched(dataset, view.dataset, (chosen,) if is_large else tuple(dataset.response.index))
-    title = (
-        f"Biomarkers of {dataset.drug_labels[chosen] if is_large else 'single drugs'}, from this screen alone"
-    )
+    is_large = dataset.response.size > _MOST_RESPONSES_SEARCHED
+    drugs = (chosen,) if is_large else tuple(dataset.response.index)
+    found = search(dataset, drugs, shared)
+    subject = dataset.drug_labels[chosen] if len(drugs) == 1 else "single drugs"
+    title = f"Biomarkers of {subject}, from this screen alone"
     if found.empty:
-        text = "No pathway or mutation stands out from chance. Searching afresh finds only large effects in few lines."
+        text = "No pathway or mutation stands out from chance. In few lines, only very large effects would."
         return card(title, note(text))
     labels, to_page = dataset.drug_labels[found["drug"]], linker(view, "drug")
     ids = dict(zip(labels, labels.index, strict=True))
@@ -121,10 +119,11 @@ def own_biomarkers(view: ScreenView, chosen: str) -> Block:
         {
             "Drug": labels.array,
             "Biomarker": [
-                f"{claims.lines_with(row.kind, row.feature)} are more {'sensitive' if row.value > 0 else 'resistant'}."
+                f"{claims.lines_with(row.kind, row.feature)} are more {'sensitive' if row.effect > 0 else 'resistant'}."
                 for row in found.itertuples()
             ],
-            "Effect [SD of response]": found["value"],
+            "Compared": found["within_subtypes"].map({True: "Within subtypes", False: _OVER_ALL}),
+            "Effect [SD of response]": found["effect"],
             "p": found["p"],
             "q": found["q"],
         }
@@ -133,23 +132,15 @@ def own_biomarkers(view: ScreenView, chosen: str) -> Block:
         key="biomarkers",
         title=title,
         note=sentences(
-            "Every pathway and mutation was tried for each drug, and q allows for that.",
-            "" if len(dataset.drugs) == 1 or is_large else
-            f"It does not allow for trying {len(dataset.drugs)} drugs, so expect some of the weaker ones to be chance.",
+            f"q allows for trying every pathway and mutation on {counted(len(drugs), 'drug')}.",
+            ""
+            if found["within_subtypes"].all()
+            else "Too few lines share a subtype to compare only those. What shows over all lines may reflect their "
+            "tissues, and the drug's own page, which stays within subtypes, may not list it.",
         ),
         table=table,
         probabilities=["p", "q"],
         links={"Drug": lambda row: to_page(ids[row["Drug"]])},
         prose={"Biomarker": 60},
-    )  # fmt: skip
-
-
-@functools.lru_cache(maxsize=16)
-def _searched(dataset: Dataset, name: str, drugs: tuple[str, ...]) -> pd.DataFrame:
-    subjects = dict.fromkeys(Subject.of_drug(dataset, drug) for drug in drugs)
-    tables = [
-        biomarkers(FitSpec(dataset=name), subject).assign(drug=subject.drugs[0]) for subject in subjects
-    ]
-    return pd.concat([table for table in tables if len(table)] or tables[:1]).sort_values(
-        "p", ignore_index=True
+        tones={"Compared": {_OVER_ALL: "caution"}},
     )

@@ -81,12 +81,12 @@ def _long(dataset: Dataset) -> pd.DataFrame:
 
 def known_drugs(view: ScreenView) -> Block:
     shared = view.overlap()
-    title = f"Do the known drugs agree with {shared.reference.title}?"
+    title = "Do the known drugs behave as they should?"
     if (table := _agreement_table(shared)).empty:
         why = (
-            f"was measured there on {FEWEST_LINES} of the same lines"
+            f"was measured in {shared.reference.title} on {FEWEST_LINES} of the same lines"
             if len(shared.compounds)
-            else "is among its compounds, by name or synonym"
+            else f"is in {shared.reference.title}, by name or synonym"
         )
         return card(
             title, note(f"None of these drugs {why}. One or two known drugs in a screen check the assay.")
@@ -96,9 +96,9 @@ def known_drugs(view: ScreenView) -> Block:
         key="agreement",
         title=title,
         note=sentences(
-            f"The correlation with the same compound on the same lines. Its median is {signed(table['r'].median())}.",
-            "A drug that disagrees where the public screens agree with each other deserves a look at its stock, doses "
-            "and labels. One that kills no line has little to agree on.",
+            f"r is the correlation with the same compound in {shared.reference.title}, on the same lines.",
+            "A drug that disagrees deserves a look at its stock, doses and labels. One that kills no line has little "
+            "to agree on, and stays unclear.",
         ),
         table=table.reset_index(drop=True),
         links={"Drug": lambda row: view.to_drug(ids[row["Drug"]])},

@@ -54,6 +54,15 @@ def summary(shared: Overlap) -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, orient="index").sort_values("Best q", kind="stable")
 
 
+def suggestions(shared: Overlap) -> dict[str, str]:
+    """By the id of each drug without a target that clearly resembles one, the best of those."""
+    table, found = summary(shared), to_targets(shared)
+    drugs = table.index[table["Verdict"] == _NEW] if len(table) else []
+    return {
+        drug: found.similarity.loc[drug].where(found.q.loc[drug] < FOUND_BELOW).idxmax() for drug in drugs
+    }
+
+
 def overview(view: ScreenView) -> Panel | None:
     if len(table := summary(view.overlap())) < 2:
         return None
@@ -78,7 +87,7 @@ def of_drug(view: ScreenView, drug: str) -> list[Block]:
         text = f"No target of {shared.reference.title} has two compounds that agree with each other."
         return [card("No targets to compare with", note(text)), _compounds(view, drug)]
     ranked = to_targets(shared).ranked(drug)
-    like = view.like or ranked.index[0]
+    like = view.like or suggestions(shared).get(drug) or ranked.index[0]
     plots = [_targets(view, drug, ranked), _plot(view, drug, like, ranked.loc[like])]
     return [*plots, _compounds(view, drug)]
 
@@ -99,8 +108,8 @@ def _targets(view: ScreenView, drug: str, ranked: pd.DataFrame) -> Panel:
     return Panel(
         key="targets",
         title=f"Targets that {shared.dataset.drug_labels[drug]} resembles",
-        note=f"The first {min(_LISTED, len(ranked))} of {len(ranked)}, and its own. Similarity is r, weighed by the "
-        "compounds behind the target. Click one to see the lines.",
+        note=f"The first {min(_LISTED, len(ranked))} of {len(ranked)}, and its own. Similarity ranks them, and favours "
+        "common targets where r is weak. Believe those with a small q. Click one to see the lines.",
         table=table[(table["Rank"] <= _LISTED) | is_own.array],
         numbers=lambda: table,
         probabilities=["q"],

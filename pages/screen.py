@@ -13,17 +13,17 @@ from macau_explorer.components import (
     screen_measured,
     screen_resemblance,
 )
-from macau_explorer.components.elements import button_link, card, facts, message, notice
+from macau_explorer.components.elements import button_link, message, notice
 from macau_explorer.components.entity_links import entity_link
 from macau_explorer.components.links import link
 from macau_explorer.components.page import Block, Page
+from macau_explorer.components.screen_glance import at_a_glance
 from macau_explorer.components.screen_lines import next_lines
 from macau_explorer.components.screen_view import PATH, ScreenView
 from macau_explorer.engine import library
 from macau_explorer.engine.data.dataset import tissue_label
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.evidence.replication import replication
-from macau_explorer.engine.importing.adopting import ADOPTED
 from macau_explorer.engine.reference.overlap import Overlap, default_reference
 from macau_explorer.engine.text import sentences
 
@@ -73,12 +73,12 @@ def _content(view: ScreenView) -> list[Block]:
     drug = _chosen_drug(view, shared)
     caveats = sentences(*shared.caveats())
     return [
-        _at_a_glance(view, shared),
+        at_a_glance(view, drug),
         notice(caveats, tone="caution") if caveats else None,
         screen_measured.matrix(view),
         screen_measured.known_drugs(view),
         screen_findings.holding(view),
-        screen_findings.own_biomarkers(view, drug),
+        screen_findings.own_biomarkers(view, drug, shared),
         screen_resemblance.overview(view),
         _choosing(view, shared, drug),
         *screen_resemblance.of_drug(view, drug),
@@ -87,7 +87,7 @@ def _content(view: ScreenView) -> list[Block]:
 
 
 def _chosen_drug(view: ScreenView, shared: Overlap) -> str:
-    """By default, the one that most surely resembles something."""
+    """By default the one that most surely resembles something, with those that have no target first."""
     labels, source = shared.dataset.drug_labels, shared.reference.title
     offers = {
         "drug": (shared.sensitivity.index, lambda drug: f"{labels[drug]} cannot be compared with {source}."),
@@ -99,21 +99,8 @@ def _chosen_drug(view: ScreenView, shared: Overlap) -> str:
     }
     for option, (offered, reason) in offers.items():
         choices.check_offered(view, option, offered, reason)
-    return view.drug or str(next(iter(screen_resemblance.summary(shared).index), shared.sensitivity.index[0]))
-
-
-def _at_a_glance(view: ScreenView, shared: Overlap) -> Component:
-    dataset, source = shared.dataset, shared.reference.title
-    figures = {
-        "Drugs": f"{len(dataset.drugs):,}",
-        f"Of them in {source}": f"{len(shared.compounds):,}",
-        "Lines": f"{len(dataset.measured_lines):,}",
-        f"Shared with {source}": f"{len(shared.shared):,}",
-        "Unit": dataset.measure,
-    }
-    notes = library.DATASETS.describe(view.dataset).notes if library.DATASETS.is_stored(view.dataset) else ()
-    adopted = [html.P(text, className="note") for text in notes if ADOPTED in text]
-    return card(dataset.title, facts(figures), *adopted)
+    leading = [*screen_resemblance.suggestions(shared), *screen_resemblance.summary(shared).index]
+    return view.drug or str([*leading, *shared.sensitivity.index][0])
 
 
 def _choosing(view: ScreenView, shared: Overlap, drug: str) -> Component:
@@ -134,7 +121,6 @@ def _choosing(view: ScreenView, shared: Overlap, drug: str) -> Component:
     ]
     return html.Section(
         [html.H2("One drug in depth"), html.Div(fields, className="controls")],
-        id="one-drug",
         className="card span-12",
     )
 

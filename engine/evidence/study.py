@@ -1,6 +1,7 @@
 """One cohort's measurements, arranged for the test: sensitivity to each drug, the targets, and the features."""
 
 import functools
+from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -58,11 +59,14 @@ class Study:
     @functools.cached_property
     def alters_target(self) -> np.ndarray:
         """Targets x features: whether the feature is an alteration of the target's own gene."""
-        rows = {target_key(target): row for row, group in enumerate(self.targets) for target in group}
+        rows = defaultdict(list)
+        for row, group in enumerate(self.targets):
+            for target in group:
+                rows[target_key(target)].append(row)
         own = np.zeros((len(self.targets), self.features.shape[1]), bool)
         for column in np.flatnonzero(self.regression.is_binary):
             genes = map(target_key, alteration(self.features.columns[column]).genes)
-            own[[rows[gene] for gene in genes if gene in rows], column] = True
+            own[[row for gene in genes for row in rows[gene]], column] = True
         return own
 
     @functools.cached_property

@@ -18,7 +18,7 @@ from macau_explorer.engine.reference.overlap import Overlap
 # Means and variances, in units of the drug's scale.
 _GENERAL, _GENERAL_VARIANCE = 0.35, 0.03
 _SLOPE, _SLOPE_OF_OWN_COMPOUND, _SLOPE_VARIANCE = 0.35, 0.5, 0.02
-_LIKENESS, _NOISE = 0.13, 0.65
+_LIKENESS, _NOISE = 0.13, 0.7
 # So wide that the level is left to the measurements.
 _LEVEL_VARIANCE = 100
 _SCALES = np.geomspace(0.4, 2.5, 25)
@@ -26,6 +26,7 @@ _SHARE_OF_OWN_TARGETS, _SHARE_OF_OWN_COMPOUND = 0.7, 0.85
 _PROFILES_KEPT = 60
 
 
+@functools.lru_cache(maxsize=8)
 def predict_lines(shared: Overlap, drug: str) -> pd.DataFrame:
     """By the reference's line id: predicted, low and high, as the screen stores its responses.
 

@@ -18,6 +18,8 @@ _RANK, _ROUNDS = 40, 15
 # How much noisier a line's own value is than what its tissue, subtype and pathways say of it.
 _NOISE_OVER_KIND = 3
 _KIND_IN_GENERAL, _KIND_IN_EXPECTED, _KIND_IN_LIKENESS = 1.5, 0.5, 0.33
+# Most assays tell sensitive lines apart better than resistant ones.
+_CURVATURE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,16 +73,17 @@ def profiles(reference: Dataset, screens: tuple[str, ...]) -> Profiles:
     compounds = standardised((copies * measured) @ specific)
     targets = standardised((weights.to_numpy() * measured) @ specific)
     kinship = _kinship(reference, lines)
-    rows = np.vstack([filled.mean(axis=0), compounds, targets])
+    rows = np.vstack([_general(filled, measured), compounds, targets])
     of_kind = (
         rows - _NOISE_OVER_KIND * np.linalg.solve(kinship + _NOISE_OVER_KIND * np.eye(len(lines)), rows.T).T
     )
+    expected = standardised(rows[1:] + _KIND_IN_EXPECTED * of_kind[1:])
     return Profiles(
         general=pd.Series(standardised(rows[0] + _KIND_IN_GENERAL * of_kind[0]), lines),
         compounds=pd.DataFrame(compounds, names, lines),
         targets=pd.DataFrame(targets, weights.index, lines),
         hits=drug_hits[weights.index].groupby(codes).any().set_axis(names),
-        expected=standardised(rows[1:] + _KIND_IN_EXPECTED * of_kind[1:]),
+        expected=standardised(expected + _CURVATURE * expected**2),
         likeness=specific.T @ specific / len(specific) + _KIND_IN_LIKENESS * kinship,
     )
 
@@ -107,6 +110,12 @@ def _filled(scaled: np.ndarray) -> np.ndarray:
         shrunken = sizes - sizes[-1] ** 2 / np.maximum(sizes, 1e-12)
         filled = np.where(seen, scaled, (left @ turn * shrunken) @ basis)
     return standardised(filled)
+
+
+def _general(filled: np.ndarray, measured: np.ndarray) -> np.ndarray:
+    """A mean in which the drugs that follow the plain mean most closely, such as cytotoxic ones, count most."""
+    following = (filled @ standardised(filled.mean(axis=0))).clip(0)
+    return standardised((following**2 * measured) @ filled)
 
 
 def _kinship(reference: Dataset, lines: pd.Index) -> np.ndarray:

@@ -19,7 +19,7 @@ def test_a_whole_study_draws_and_exports():
 def test_one_drug_on_ten_lines_is_a_screen():
     name = cut([MDM2_DRUG], LINES[::3], name="one", annotated=False)
     check_panels(f"screen?dataset={name}", PANELS)
-    assert "no drug here has one that it knows" in said(f"screen?dataset={name}")
+    assert "no drug here has a known one" in said(f"screen?dataset={name}")
 
 
 def test_the_page_has_the_numbers_of_the_commands_and_orders_untested_lines():

@@ -9,10 +9,12 @@ from scipy import stats
 from macau_explorer.api.work import computed
 from macau_explorer.engine import library
 from macau_explorer.engine.evidence.replication import Verdict, replication
+from macau_explorer.engine.evidence.single_drugs import search
 from macau_explorer.engine.prediction import other_lines
 from macau_explorer.engine.reference import resemblance
 from macau_explorer.engine.reference.agreement import Match, by_drug
 from macau_explorer.engine.reference.overlap import overlap
+from tests.engine.evidence.planting import Variant
 from tests.small_screens import DEMO, LINES, MDM2_DRUG, NEW_DRUGS, cut
 
 
@@ -89,3 +91,15 @@ def test_a_planted_finding_is_judged_by_the_screens_own_values():
         found = computed(replication, shared([MDM2_DRUG], name=verdict.value, response=response))
         assert found.query("feature == 'p53' and tissue == 'all'")["verdict"].tolist() == [verdict]
         assert all("MDM2" in targets for targets in found["targets"])
+
+
+def test_a_biomarker_is_found_over_all_lines_when_no_two_share_a_subtype():
+    whole = library.DATASETS.load(cut(NEW_DRUGS[:5], annotated=False))
+    response = whole.response.fillna(2)
+    response.iloc[0] -= 6 * whole.line_features["mutations"]["BRAF_mut"]
+    screen = Variant(whole, response=response, own_subtypes=LINES.to_series()).data
+    found = search(screen, tuple(response.index), overlap(screen)).query("kind == 'mutations'")
+    assert found[["drug", "feature", "within_subtypes"]].to_numpy().tolist() == [
+        [NEW_DRUGS[0], "BRAF_mut", False]
+    ]
+    assert found["effect"].item() > 1
