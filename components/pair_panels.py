@@ -2,9 +2,20 @@
 
 import numpy as np
 import pandas as pd
+from dash.development.base_component import Component
 
 from macau_explorer.components import wording
-from macau_explorer.components.elements import actions, button_link, card, facts, interval, note, signed
+from macau_explorer.components.combination_links import lines_to_test
+from macau_explorer.components.elements import (
+    actions,
+    button_link,
+    card,
+    facts,
+    interval,
+    note,
+    notice,
+    signed,
+)
 from macau_explorer.components.figures.heatmap import heatmap
 from macau_explorer.components.figures.intervals import intervals
 from macau_explorer.components.jobs import job_box
@@ -16,6 +27,7 @@ from macau_explorer.engine.biomarkers.tissues import mean_effect
 from macau_explorer.engine.fitting.cohort import fittable
 from macau_explorer.engine.fitting.fit import Fit, read_fits
 from macau_explorer.engine.jobs.store import Pending
+from macau_explorer.engine.synergy.delta_pa import model_for
 from macau_explorer.engine.synergy.similarity import Pairs, pair_similarity, similarity_matrix
 
 _MOST_MAPPED, _MOST_PROFILED = 150, 20
@@ -57,32 +69,49 @@ def profiles_panel(view: FitView, pairs: Pairs, pair: tuple[str, ...]) -> Panel:
     order = series[pair[0]]["value"][strongest(summed, _MOST_PROFILED)].sort_values(ascending=False).index
     series = {target: rows.loc[order] for target, rows in series.items()}
     similarity, low, high = pair_similarity(fits, *pair)
-    first, second = fits[0].targets.get_indexer(pair)
-    drugs = pairs.candidates.drugs(first, sparing=second), pairs.candidates.drugs(second, sparing=first)
     figures = {"Similarity": signed(similarity)} | (
         {"95% interval": interval(low, high)} if np.isfinite(low) else {}
     )
-    if all(drugs):
-        figures["Most selective drugs"] = f"{drugs[0][0]} + {drugs[1][0]}"
-    trivial = (
-        None
-        if all(drugs)
-        else note("No two of these drugs can test this pair apart, so its similarity is trivial.")
+    drugs, remark = _selective_drugs(pairs, pair, similarity)
+    learnt = lines_to_test(view, [pair[:1], pair[1:]])
+    formula = button_link(
+        "The paper's formula for this pair",
+        link("stratify", view.shared(), targets=pair),
+        primary=learnt is None,
     )
-    onward = button_link(
-        "Choose cell lines for this pair", link("stratify", view.shared(), targets=pair), primary=True
-    )
+    if len(fits) > 1 and (own := [fit for fit in fits if fit.spec.tissue == view.tissue]):
+        figures[f"In {own[0].spec.cohort_label()}, for the formula"] = signed(pair_similarity(own, *pair)[0])
     return Panel(
         key="profiles",
         about={"Effect": "Direct", "Pair": " + ".join(pair)},
         title=f"{pair[0]} and {pair[1]}: profiles",
-        note="Direct weights with 95% intervals; above zero is sensitive.",
-        figure=intervals(series, title=unit),
+        note="Direct weights with 95% intervals.",
+        figure=intervals(series, title=f"resistant ← {unit} → sensitive"),
         numbers=lambda: wording.estimates(
             pd.concat(series), "Weight", unit, "Target", wording.feature_noun(view)
         ),
-        footer=[facts(figures), trivial, actions(onward)],
+        footer=[facts(figures | drugs), remark, actions(learnt, formula)],
         span=6,
+    )
+
+
+def _selective_drugs(
+    pairs: Pairs, pair: tuple[str, ...], similarity: float
+) -> tuple[dict[str, str], Component | None]:
+    """Their names and their own similarity, and what is to be said about them."""
+    candidates, targets = pairs.candidates, pairs.fits[0].targets
+    first, second = targets.get_indexer(pair)
+    drugs = candidates.drugs(first, sparing=second)[:1] + candidates.drugs(second, sparing=first)[:1]
+    if len(drugs) < 2:
+        return {}, note("No two of these drugs can test this pair apart, so its similarity is trivial.")
+    own = pair_similarity(pairs.fits, *(targets[candidates.hit[drug]] for drug in drugs))[0]
+    named = {"Most selective drugs": f"{' + '.join(candidates.names[drugs])} ({signed(own)})"}
+    if model_for(own) == model_for(similarity):
+        return named, None
+    return named, notice(
+        f"These drugs have other targets too, with which their similarity is {signed(own)}. They do not test the "
+        "mechanism of this pair.",
+        tone="caution",
     )
 
 
@@ -110,7 +139,7 @@ def tissues_panel(view: FitView, pair: tuple[str, ...]) -> Block:
         about={"Cohort": "Every tissue", "Pair": " + ".join(pair)},
         title=title,
         note="Functional similarity with 95% intervals, which are wide: it is a correlation over a few pathways.",
-        figure=intervals({"Similarity": rows}, title="functional similarity (r)"),
+        figure=intervals({"Similarity": rows}, title=wording.SIMILARITY_AXIS),
         numbers=lambda: wording.estimates(rows, "Similarity", "r", "Tissue (lines)"),
         span=6,
     )

@@ -13,12 +13,13 @@ from macau_explorer.components.figures.bars import bars
 from macau_explorer.components.figures.scatter import Plot, scatter
 from macau_explorer.components.links import link
 from macau_explorer.components.page import Block, Panel
+from macau_explorer.components.synergy_verdicts import figures
 from macau_explorer.engine import library
 from macau_explorer.engine.biomarkers.selection import strongest
-from macau_explorer.engine.correlation import correlate
+from macau_explorer.engine.correlation import Correlation
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.synergy.delta_pa import GROUP_THRESHOLD, Formula
-from macau_explorer.engine.synergy.measured import measured_in
+from macau_explorer.engine.synergy.measured import Measured, measured_in
 from macau_explorer.engine.synergy.stratification import (
     Derivation,
     StratifySpec,
@@ -28,6 +29,7 @@ from macau_explorer.engine.synergy.stratification import (
     sample_scores,
 )
 from macau_explorer.engine.synergy.threshold_tuning import FEWEST_LINES, tune
+from macau_explorer.engine.synergy.verdicts import check_formula
 from macau_explorer.engine.text import sentences
 
 _MOST_BARS = 20
@@ -46,7 +48,7 @@ def weights_panel(view: StratifySpec, derived: Derivation) -> Panel:
         key="weights",
         title=f"{' + '.join(derived.weights.index)}: summed weights",
         note="A group is the pathway at one end, and up to two more within its threshold of it.",
-        figure=bars(summed, roles=roles, title=unit),
+        figure=bars(summed, roles=roles, title=f"resistant ← {unit} → sensitive"),
         numbers=lambda: pd.DataFrame(
             {
                 wording.feature_noun(view): summed.index,
@@ -58,10 +60,17 @@ def weights_panel(view: StratifySpec, derived: Derivation) -> Panel:
     )
 
 
-def ranking_panel(view: StratifySpec, formula: Formula, controls: Sequence[Component | None]) -> Block:
+def ranking_panel(
+    view: StratifySpec,
+    formula: Formula,
+    controls: Sequence[Component | None],
+    *,
+    supported: bool,
+    scored_by: Measured | None,
+) -> Block:
     toolbar = html.Div(list(controls), className="controls")
     try:
-        ranked = rank(view, formula)
+        ranked = rank(view, formula, scored_by=scored_by)
     except UserError as error:
         return card("Ranking", note(str(error)), toolbar, span=6)
     if ranked["delta_pa"].nunique() < 2:
@@ -71,14 +80,16 @@ def ranking_panel(view: StratifySpec, formula: Formula, controls: Sequence[Compo
             else "The formula gives every line the same value, so there is no ranking."
         )
         return card("Ranking", note(reason), toolbar, span=6)
-    scaled = (
-        sentences(
+    if view.samples:
+        scaled = sentences(
             wording.samples_note(view, library.SAMPLES.load(view.samples)),
             sample_scores(view, formula).note(),
         )
-        if view.samples
-        else f"Scores are z-scored within each {view.within} of the cohort."
-    )
+    elif scored_by is not None:
+        scaled = f"These are the lines of {scored_by.screen.title}, with its own pathway scores."
+    else:
+        scaled = f"Scores are z-scored within each {view.within} of the cohort."
+    advice = "Test those at the top first." if supported else "No measurement supports this order."
     headers = {"name": "Sample" if view.samples else "Line", "delta_pa": "Delta PA"}
     headers |= {pathway: f"{pathway} (z)" for pathway in (*formula.sensitive, *formula.resistant)}
     return Panel(
@@ -86,8 +97,8 @@ def ranking_panel(view: StratifySpec, formula: Formula, controls: Sequence[Compo
         about={"Formula": str(formula), "Samples": view.samples, "Lines with": view.carrying},
         title=f"{view.samples or 'Lines'} ranked by Delta PA",
         note=(
-            "Test those at the top first. Delta PA orders samples; it does not say whether there is any "
-            f"synergy. {scaled}"
+            f"{advice} A higher Delta PA predicts more synergy than in the others, but not that there is any. "
+            f"{scaled}"
         ),
         table=ranked.astype(dict.fromkeys(formula.terms, int)).rename(columns=headers),
         footer=[_carriers(ranked, formula), toolbar],
@@ -96,35 +107,36 @@ def ranking_panel(view: StratifySpec, formula: Formula, controls: Sequence[Compo
 
 
 def measured_panel(
-    view: StratifySpec, formula: Formula, screen: str, controls: Sequence[Component | None]
+    view: StratifySpec,
+    formula: Formula,
+    check: Correlation,
+    controls: Sequence[Component | None],
+    *,
+    own_scores: bool,
 ) -> Block:
     title, toolbar = "Observed against predicted", html.Div(list(controls), className="controls")
-    if not screen:
-        return card(
-            title, note("No combination screen here has measured this pair in this cohort."), toolbar, span=6
+    if check.problem:
+        return card(title, note(check.problem), toolbar, span=6)
+    measured = measured_in(view, view.screen)
+    lines = against_measured(view, formula, measured, own_scores=own_scores)
+    measure, otherwise = f"Observed [{measured.screen.measure}]", ""
+    if measured.pathways is not None:
+        other = check_formula(view, formula, measured, own_scores=not own_scores)
+        source = (
+            "the data set's pathway scores"
+            if own_scores
+            else "the screen's own pathway scores, as in the paper"
         )
-    measured = measured_in(view, screen)
-    try:
-        if measured.synergy.index.intersection(chosen_combinations(view, measured)).empty:
-            raise UserError(
-                f"{measured.screen.title} has no measurement of these combinations in this cohort."
-            )
-        lines = against_measured(view, formula, measured)
-    except UserError as error:
-        return card(title, note(str(error)), toolbar, span=6)
-    if problem := correlate(lines["delta_pa"], lines["observed"]).problem:
-        return card(
-            title, note(f"{len(lines)} lines have both a measurement and a score. {problem}"), toolbar, span=6
-        )
-    measure = f"Observed [{measured.screen.measure}]"
-    source = "the screen's own" if measured.pathways is not None else "those of the ranking"
+        otherwise = "" if other.problem else f"With {source}, {figures(other, 'line')}."
     plot = Plot(measured.screen.title, lines.rename(columns={"delta_pa": "x", "observed": "y"}))
     return Panel(
         key="measured",
         about={"Formula": str(formula), "Screen": measured.screen.title, "Lines with": view.carrying},
         title=title,
-        note=f"Each line's mean over the combinations included. Pathway scores are {source}.",
-        figure=scatter([plot], x_title="Delta PA", y_title=measure),
+        note=sentences("Each line's mean over the combinations included.", otherwise),
+        figure=scatter(
+            [plot], x_title="Delta PA → more synergy predicted", y_title=f"{measure} → synergistic"
+        ),
         numbers=lambda: lines.rename(columns={"name": "Line", "delta_pa": "Delta PA", "observed": measure}),
         footer=[_carriers(lines, formula), toolbar],
         span=6,

@@ -10,12 +10,14 @@ from macau_explorer.engine.fitting.fit import FitTask
 from macau_explorer.engine.importing.task import ImportTask
 from macau_explorer.engine.jobs.task import Task
 from macau_explorer.engine.prediction.predictor import PredictionTask
+from macau_explorer.engine.synergy.chance import ChanceTask
 from macau_explorer.engine.trust.literature import LiteratureTask
 from macau_explorer.engine.trust.significance import PermutationTask
 from macau_explorer.engine.trust.validation.tasks import BaselineTask, ValidationTask
 
 KINDS: list[type[Task]] = [
     BaselineTask,
+    ChanceTask,
     FindingsTask,
     FitTask,
     ImportTask,

@@ -4,25 +4,41 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 import pandas as pd
+from dash import html
 from dash.development.base_component import Component
 from pydantic import Field
 
 from macau_explorer.components import choices, controls, fit_controls, wording
-from macau_explorer.components.elements import button_link, card, message, note, probability, signed
+from macau_explorer.components.combination_links import measured_pairs
+from macau_explorer.components.elements import (
+    actions,
+    button_link,
+    card,
+    message,
+    note,
+    notice,
+    signed,
+)
 from macau_explorer.components.figures.scatter import Plot, scatter
 from macau_explorer.components.jobs import job_box
 from macau_explorer.components.links import link
 from macau_explorer.components.page import Block, Page, Panel
+from macau_explorer.components.synergy_verdicts import figures
 from macau_explorer.components.views import About, FitView, Source
 from macau_explorer.engine import library
-from macau_explorer.engine.correlation import Correlation, correlate
+from macau_explorer.engine.correlation import Correlation
 from macau_explorer.engine.fitting.cohort import fittable
 from macau_explorer.engine.fitting.fit import Fit, read_fits
 from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.jobs.store import Pending
-from macau_explorer.engine.synergy.enrichment import enrichment
-from macau_explorer.engine.synergy.measured import measured_in
+from macau_explorer.engine.synergy.delta_pa import model_for
+from macau_explorer.engine.synergy.enrichment import enrichment, look_alikes, relation
+from macau_explorer.engine.synergy.measured import Measured, measured_in
+from macau_explorer.engine.synergy.verdicts import supports
+from macau_explorer.engine.text import some
 from macau_explorer.engine.trust.significance import P_THRESHOLD
+
+_MOST_NAMED = 4
 
 
 class EnrichmentView(FitView):
@@ -89,17 +105,9 @@ def _content(view: EnrichmentView) -> list[Block]:
     measured = measured_in(view, view.screen)
     everywhere = fittable(view.each_tissue())
     fits = read_fits(everywhere if view.average else [view])
-    pairs, title = _pairs(view, view, fits), f"{measured.screen.title}: {view.cohort_label()}"
+    pairs, title = enrichment(fits, measured, view.targets), f"{measured.screen.title}: {view.cohort_label()}"
     if pairs.empty:
-        reason = (
-            "It has no line of this cohort."
-            if measured.synergy.empty
-            else f"None of its combinations tests two targets that {view.data().title} supports."
-        )
-        return [
-            card(title, note(f"{reason} The table shows where it has measurements.")),
-            _by_tissue(view, everywhere, fits),
-        ]
+        return [card(title, *_why_empty(view, fits, measured)), _by_tissue(view, everywhere, fits)]
     names, measure = pairs["target_a"] + " + " + pairs["target_b"], f"Top 3 mean [{measured.screen.measure}]"
     table = pairs.set_axis(["Target A", "Target B", "Similarity (r)", measure, "Measurements"], axis=1)
     points = table.assign(
@@ -108,23 +116,24 @@ def _content(view: EnrichmentView) -> list[Block]:
         y=pairs["synergy"],
         group=(pairs["similarity"] > 0).map({True: "Similar (r > 0)", False: "Opposite (r < 0)"}),
     )
-    shared = view.shared()
+    others, shared = look_alikes(fits, measured, pairs, view.targets), view.shared()
+    if len(others):
+        table["Cannot be told from"] = _labels(others).groupby(level=0).agg("; ".join)
 
     def to_lines(pair: Mapping[str, Any]) -> str:
         return link("stratify", shared, targets=(pair["Target A"], pair["Target B"]), screen=view.screen)
 
     return [
+        _verdict(view, relation(pairs)),
+        _disagreeing(view, pairs, others),
         Panel(
             key="enrichment",
             title=title,
-            note=(
-                f"{_reading(correlate(points['x'], points['y']))} Each point is a target pair; click it to "
-                "choose its lines."
-            ),
+            note="Each point is a target pair. Click it for the paper's formula.",
             figure=scatter(
                 [Plot(f"{measured.synergy.notna().any().sum()} lines", points, link=to_lines)],
-                x_title="|functional similarity|",
-                y_title=measure,
+                x_title="|functional similarity| → more alike, or more opposite",
+                y_title=f"{measure} → synergistic",
             ),
             numbers=lambda: table,
             footer=note(
@@ -140,20 +149,73 @@ def _content(view: EnrichmentView) -> list[Block]:
     ]
 
 
-def _pairs(view: EnrichmentView, cohort: FitSpec, fits: list[Fit]) -> pd.DataFrame:
-    pairs = enrichment(fits, measured_in(cohort, view.screen))
-    return pairs[pairs[["target_a", "target_b"]].isin(view.targets).all(axis=1)] if view.targets else pairs
+def _why_empty(view: EnrichmentView, fits: list[Fit], measured: Measured) -> list[Component]:
+    if view.targets and len(unfiltered := enrichment(fits, measured)):
+        kept = "has" if len(view.targets) == 1 else "is made of"
+        return [
+            note(f"None of the {len(unfiltered):,} target pairs measured here {kept} {some(view.targets)}."),
+            actions(button_link("Show all targets", link("enrichment", view, targets=None), primary=True)),
+        ]
+    reason = (
+        "It has no line of this cohort."
+        if measured.synergy.empty
+        else f"None of its combinations tests two targets that {view.data().title} supports."
+    )
+    return [note(f"{reason} The table shows where it has measurements.")]
 
 
-def _reading(found: Correlation) -> str:
+def _verdict(view: EnrichmentView, found: Correlation) -> Component:
     if found.problem:
-        return found.problem
-    figures = f"(r = {signed(found.pearson)}, p = {probability(found.p)}, {found.n} pairs)"
-    if found.p >= P_THRESHOLD:
-        return f"There is no clear relation between similarity and measured synergy here {figures}."
-    return (
-        f"Very similar or very opposite pairs are {'more' if found.pearson > 0 else 'less'} synergistic "
-        f"here {figures}."
+        verdict = "This screen cannot tell here."
+    elif found.p >= P_THRESHOLD:
+        verdict = "There is no clear relation between similarity and measured synergy here."
+    else:
+        verdict = f"Very similar or very opposite pairs are {'more' if found.pearson > 0 else 'less'} synergistic here."
+    supported = supports(found)
+    return notice(
+        html.Strong(f"{verdict} "),
+        found.problem or f"{figures(found, 'pair')}.",
+        actions(
+            measured_pairs(view, primary=True, screen=view.screen),
+            button_link(
+                "Rank pairs by similarity", link("synergy", view.shared(), average=view.average or None)
+            )
+            if supported
+            else None,
+        ),
+        tone="good" if supported else "caution",
+    )
+
+
+def _labels(pairs: pd.DataFrame) -> pd.Series:
+    rows = pairs[["target_a", "target_b", "similarity"]].to_numpy()
+    return pd.Series([f"{first} + {second} ({signed(value)})" for first, second, value in rows], pairs.index)
+
+
+def _disagreeing(view: EnrichmentView, pairs: pd.DataFrame, others: pd.DataFrame) -> Component | None:
+    """The pairs that are counted under another, although the two have different mechanisms."""
+    counted, left_out = (table.reset_index(drop=True) for table in (pairs.loc[others.index], others))
+    differs = [
+        model_for(a) != model_for(b)
+        for a, b in zip(counted["similarity"], left_out["similarity"], strict=True)
+    ]
+    if not any(differs):
+        return None
+    furthest = (counted["similarity"] - left_out["similarity"]).abs()[differs].nlargest(_MOST_NAMED).index
+    counted, left_out = counted.loc[furthest], left_out.loc[furthest]
+    items = [
+        html.Li(
+            [
+                f"{stands} stands for ",
+                html.A(label, href=link("enrichment", view, targets=(row.target_a, row.target_b))),
+            ]
+        )
+        for stands, label, row in zip(_labels(counted), _labels(left_out), left_out.itertuples(), strict=True)
+    ]
+    return notice(
+        "Targets that have the same drugs in this screen count once, under the first of them, though their "
+        "similarities can differ widely. The table of pairs names them all.",
+        html.Ul(items),
     )
 
 
@@ -168,8 +230,7 @@ def _by_tissue(view: EnrichmentView, everywhere: list[FitSpec], averaged: list[F
         return card("By tissue", job_box(pending.tasks, "Fit these tissues"), span=5)
     rows, tissues = [], {}
     for spec, group in zip(specs, fits, strict=True):
-        pairs = _pairs(view, spec, group)
-        found = correlate(pairs["similarity"].abs(), pairs["synergy"]).as_row()
+        found = relation(enrichment(group, measured_in(spec, view.screen), view.targets)).as_row()
         label = f"{spec.cohort_label()} ({lines[spec]})"
         tissues[label] = spec.tissue
         rows.append(

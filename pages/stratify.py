@@ -1,40 +1,59 @@
 """Stratify: from a pair of targets to the cell lines to test it in."""
 
+import math
 from contextlib import suppress
-from typing import Self
+from typing import Literal, Self
 
 from dash import html
 from dash.development.base_component import Component
 
 from macau_explorer.components import choices, controls, fit_controls, stratify_panels, wording
-from macau_explorer.components.elements import actions, button_link, card, facts, note, notice, signed
+from macau_explorer.components.elements import (
+    actions,
+    button_link,
+    card,
+    facts,
+    interval,
+    note,
+    notice,
+    signed,
+)
 from macau_explorer.components.links import link
 from macau_explorer.components.page import Block, Page
 from macau_explorer.components.significance import null_notice, offer_test, permutation_controls
+from macau_explorer.components.synergy_verdicts import formula_verdict, next_steps
 from macau_explorer.components.views import About, FitView, Source
 from macau_explorer.engine import library
 from macau_explorer.engine.biomarkers.drugs import caveats
+from macau_explorer.engine.correlation import Correlation
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.fitting.fit import Fit, read_fit
 from macau_explorer.engine.synergy.delta_pa import DETERMINED_BEYOND
-from macau_explorer.engine.synergy.examples import EXAMPLES
+from macau_explorer.engine.synergy.examples import EXAMPLES, is_example
 from macau_explorer.engine.synergy.measured import Measured, measured_in
 from macau_explorer.engine.synergy.stratification import Derivation, StratifySpec, chosen_combinations, derive
+from macau_explorer.engine.synergy.verdicts import check_formula, supports
 from macau_explorer.engine.text import sentences
 
 _RULES = ("sensitive", "resistant")
-_PAIR = (*_RULES, "mechanism", "screen", "combinations", "at_least", "known", "plus", "minus")
+_PAIR = (*_RULES, "mechanism", "screen", "scores", "combinations", "at_least", "known", "plus", "minus")
 _MOST_COMBINATIONS_OFFERED = 2000
 _MODELS = {
-    1: "Model 1, synergy by similarity: expect most where the pathways that sensitise to both drugs are active.",
-    2: "Model 2, synergy by compensation: expect most where the lines resist the drugs alone.",
+    1: "Synergy by similarity (the paper's Model 1) is expected where pathways that sensitise to both are active.",
+    2: "Synergy by compensation (the paper's Model 2) is expected where the lines resist the drugs alone.",
 }
+_DELTA_PA = "Delta PA is a line's difference in pathway activity (PA) between two groups of pathways."
 
 
 class StratifyView(StratifySpec, FitView):
+    """`scores` says whose pathway scores both the ranking and its check use. None is the cohort's."""
+
     tune: bool = False
+    scores: Literal["cohort", "screen"] | None = None
 
     def completed(self) -> Self:
+        if self.scores is None and is_example(self):
+            return self.changed(scores="screen")
         return self if self.screen else self.changed(screen=_screen_that_tests(self))
 
     def sources(self) -> list[Source]:
@@ -97,20 +116,46 @@ def _content(view: StratifyView) -> list[Block]:
     choices.check_pathways(view, fit, "known", *_RULES)
     test = view.permutation_task().find(fit) if view.prune else None
     derived = derive(view, fit, test)
-    blocks: list[Block] = [
-        null_notice(view) if view.prune else None,
+    formula: list[Block] = [
         _formula_card(view, fit, derived, tested=test is not None),
         stratify_panels.weights_panel(view, derived),
     ]
-    if derived.model:
-        screen = view.screen
-        blocks.append(stratify_panels.ranking_panel(view, derived.formula, _ranking_controls(view)))
-        blocks.append(
-            stratify_panels.measured_panel(view, derived.formula, screen, _screen_controls(view, screen))
-        )
-        if view.tune and screen:
-            blocks.append(stratify_panels.tuning_panel(view, screen))
-    return [*blocks, _examples()]
+    if not derived.model:
+        return [_undetermined(view), *formula, _examples()]
+    measured = measured_in(view, view.screen) if view.screen else None
+    own = view.scores == "screen" and measured is not None and measured.pathways is not None
+    check = (
+        Correlation(0, problem="No combination screen here has measured this pair in this cohort.")
+        if measured is None
+        else check_formula(view, derived.formula, measured, own_scores=own)
+    )
+    return [
+        null_notice(view) if view.prune else None,
+        formula_verdict(view, view.shared(), derived, check),
+        *formula,
+        stratify_panels.ranking_panel(
+            view,
+            derived.formula,
+            _ranking_controls(view),
+            supported=supports(check),
+            scored_by=measured if own else None,
+        ),
+        stratify_panels.measured_panel(
+            view, derived.formula, check, _screen_controls(view, measured), own_scores=own
+        ),
+        stratify_panels.tuning_panel(view, view.screen) if view.tune and view.screen else None,
+        _examples(),
+    ]
+
+
+def _undetermined(view: StratifyView) -> Component:
+    return notice(
+        html.Strong("This case is undetermined. "),
+        f"The similarity is between −{DETERMINED_BEYOND} and {DETERMINED_BEYOND}, so neither mechanism follows "
+        "from it. Go by measurements, or choose the mechanism below from what you know of the drugs.",
+        next_steps(view, view.shared()),
+        tone="caution",
+    )
 
 
 def _formula_card(view: StratifyView, fit: Fit, derived: Derivation, *, tested: bool) -> Component:
@@ -118,19 +163,15 @@ def _formula_card(view: StratifyView, fit: Fit, derived: Derivation, *, tested: 
     first, second = ("/".join(side) for side in view.sides()[:2])
     if derived.model:
         source = "under Mechanism" if view.mechanism != "auto" else f"as |similarity| ≥ {DETERMINED_BEYOND}"
-        verdict = [
+        reading = [
             html.P(str(formula), className="formula"),
-            note(f"{_MODELS[derived.model]} Chosen {source}."),
+            note(f"{_DELTA_PA} {_MODELS[derived.model]} It was chosen {source}."),
         ]
     else:
-        verdict = [
-            notice(
-                html.Strong("This case is undetermined. "),
-                f"The similarity is between −{DETERMINED_BEYOND} and {DETERMINED_BEYOND}, so neither "
-                "mechanism follows from it. Choose Model 1 or 2 from what you know of the drugs.",
-                tone="caution",
-            )
-        ]
+        reading = [note(sentences(*_MODELS.values()))]
+    similarity = {f"Similarity of {first} and {second}": signed(derived.similarity)}
+    if not math.isnan(derived.interval[0]):
+        similarity["95% interval"] = interval(*derived.interval)
     groups = [
         controls.multi_select(
             view, "sensitive", "Sensitive group", fit.pathways, value=formula.sensitive, width=290
@@ -141,7 +182,7 @@ def _formula_card(view: StratifyView, fit: Fit, derived: Derivation, *, tested: 
     ]
     rules = [
         controls.choice(
-            view, "mechanism", "Mechanism", {"auto": "Automatic", "1": "Model 1", "2": "Model 2"}
+            view, "mechanism", "Mechanism", {"auto": "Automatic", "1": "Similarity", "2": "Compensation"}
         ),
         controls.number(view, "sensitive_threshold", "Sensitive threshold", step=0.05, resets=["sensitive"]),
         controls.number(view, "resistant_threshold", "Resistant threshold", step=0.05, resets=["resistant"]),
@@ -151,12 +192,9 @@ def _formula_card(view: StratifyView, fit: Fit, derived: Derivation, *, tested: 
             "Known from the literature",
             fit.pathways,
             placeholder="No pathway",
-            resets=_RULES,
             width=290,
         ),
-        controls.choice(
-            view, "prune", "Lesser pathways", {False: "Keep", True: "Drop if not significant"}, resets=_RULES
-        ),
+        controls.choice(view, "prune", "Lesser pathways", {False: "Keep", True: "Drop if not significant"}),
     ]
     terms = [
         controls.multi_select(view, name, label, mutations, placeholder="No term", width=290)
@@ -174,9 +212,9 @@ def _formula_card(view: StratifyView, fit: Fit, derived: Derivation, *, tested: 
     edited = view.sensitive is not None or view.resistant is not None
     return card(
         "The formula",
-        *verdict,
+        *reading,
         *(notice(caveat, tone="caution") for caveat in limits),
-        facts({f"Similarity of {first} and {second}": signed(derived.similarity)}),
+        facts(similarity),
         html.Div([*groups, *rules, *terms], className="controls"),
         offer_test(view, "Dropping pathways needs the permutation test. Until then all are kept.")
         if view.prune and not tested
@@ -184,12 +222,24 @@ def _formula_card(view: StratifyView, fit: Fit, derived: Derivation, *, tested: 
         actions(
             button_link(
                 "Let the rule choose the groups", link("stratify", view, sensitive=None, resistant=None)
-            )
+            ),
+            *_offers_to_join(view, derived),
         )
         if edited
         else None,
         span=7,
     )
+
+
+def _offers_to_join(view: StratifyView, derived: Derivation) -> list[Component]:
+    """A pathway from the literature joins a group that the rule chooses. One that was edited is the user's."""
+    summed, offers = derived.weights.sum(), []
+    for pathway in view.known:
+        side = _RULES[0 if summed[pathway] > 0 else 1]
+        if (group := getattr(view, side)) is not None and pathway not in group:
+            joined = link("stratify", view, **{side: (*group, pathway)})
+            offers.append(button_link(f"Add {pathway} to the {side} group", joined))
+    return offers
 
 
 def _ranking_controls(view: StratifyView) -> list[Component | None]:
@@ -211,7 +261,7 @@ def _ranking_controls(view: StratifyView) -> list[Component | None]:
     ]
 
 
-def _screen_controls(view: StratifyView, screen: str) -> list[Component | None]:
+def _screen_controls(view: StratifyView, measured: Measured | None) -> list[Component | None]:
     screens = library.screens_beside(view.data())
     row = [
         controls.select(
@@ -219,18 +269,20 @@ def _screen_controls(view: StratifyView, screen: str) -> list[Component | None]:
             "screen",
             "Combination screen",
             screens,
-            value=screen,
             placeholder="None",
-            resets=["combinations", "at_least"],
+            resets=["combinations", "at_least", "scores"],
             width=230,
         )
         if screens
         else None
     ]
-    if screen:
-        measured = measured_in(view, screen)
+    if measured is not None:
         included = view.combinations or chosen_combinations(view, measured)
+        whose = {"cohort": "The data set's", "screen": "The screen's own"}
         row += [
+            None
+            if measured.pathways is None
+            else controls.select(view, "scores", "Pathway scores", whose, value="cohort", width=160),
             controls.number(view, "at_least", "Fewest measured", width=120),
             controls.multi_select(
                 view,
@@ -256,6 +308,8 @@ def _combinations_on_offer(view: StratifyView, measured: Measured) -> list[str]:
 def _screen_that_tests(view: StratifyView) -> str:
     if len(view.drugs or view.targets) < 2:
         return ""
+    # With its last combination removed, a pair still has its screen.
+    view = view.changed(combinations=view.combinations or None)
     for name in library.screens_beside(view.data()):
         # A screen that cannot be fetched must not keep the lines from being ranked.
         with suppress(UserError):
@@ -290,7 +344,7 @@ PAGE = Page(
     path="stratify",
     title="Stratify",
     section="Combine",
-    summary="In which cell lines should this combination be tested?",
+    summary="The second paper's method: in which cell lines do the pathways predict most synergy for a pair?",
     view=StratifyView,
     controls=_controls,
     content=_content,

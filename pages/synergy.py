@@ -1,9 +1,9 @@
-"""Synergy: target pairs ranked by functional similarity, and the drugs to test them with."""
+"""Synergy: the second paper's target pairs, ranked by functional similarity, and the drugs to test them with."""
 
 from collections.abc import Mapping
 from typing import Any, Literal
 
-import numpy as np
+import pandas as pd
 from dash import html
 from dash.development.base_component import Component
 from pydantic import Field
@@ -11,13 +11,17 @@ from pydantic import Field
 from macau_explorer.components import choices, controls, fit_controls, wording
 from macau_explorer.components.elements import card, message, note
 from macau_explorer.components.grid import ROWS_SHOWN
+from macau_explorer.components.jobs import job_box
 from macau_explorer.components.links import link
 from macau_explorer.components.page import Block, Page, Panel
 from macau_explorer.components.pair_panels import map_panel, profiles_panel, tissues_panel
-from macau_explorer.components.significance import null_notice, offer_test, permutation_controls
+from macau_explorer.components.synergy_verdicts import ranking_verdict
 from macau_explorer.components.views import About, FitView
 from macau_explorer.engine.fitting.cohort import fittable
 from macau_explorer.engine.fitting.fit import read_fits
+from macau_explorer.engine.jobs.store import Pending
+from macau_explorer.engine.synergy.chance import SHUFFLES, passing_by_chance
+from macau_explorer.engine.synergy.delta_pa import model_for
 from macau_explorer.engine.synergy.similarity import THRESHOLD, Pairs, eligible_pairs
 from macau_explorer.engine.text import counted, sentences
 
@@ -69,9 +73,7 @@ def _controls(view: SynergyView) -> list[Component | None]:
             view, "show", "Show", {"targets": "Target pairs", "drugs": "Drug pairs", "map": "Map"}
         ),
         fit_controls.model_control(view),
-        fit_controls.advanced_controls(
-            view, *permutation_controls(view, nulls=False), cohort=not view.average
-        ),
+        fit_controls.advanced_controls(view, cohort=not view.average),
     ]
 
 
@@ -93,32 +95,55 @@ def _content(view: SynergyView) -> list[Block]:
             )
         ]
     where = f"mean over {wording.tissues_label(view)}" if view.average else view.cohort_label()
-    best = pairs.best(1)
+    passing = pairs.where(abs(pairs.similarity) >= view.threshold)
+    listed = _listing(view, passing, ROWS_SHOWN) if len(passing) else pd.DataFrame()
+    leading = (listed if len(listed) else pairs.table(1)).iloc[0]
     pair = (
         (view.first, view.second)
         if view.first and view.second
-        else tuple(fits[0].targets[[best.first[0], best.second[0]]])
+        else (leading["target_a"], leading["target_b"])
     )
+    if view.show == "map":
+        overview: Block = map_panel(everything, pair, where)
+    elif len(listed):
+        overview = _ranking(view, pairs, passing, listed, where)
+    else:
+        overview = _none_passes(pairs, passing)
     return [
-        null_notice(view),
-        map_panel(everything, pair, where) if view.show == "map" else _ranking(view, pairs, where),
+        ranking_verdict(view, fits, average=view.average),
+        overview,
         profiles_panel(view, everything, pair),
         tissues_panel(view, pair),
     ]
 
 
-def _ranking(view: SynergyView, pairs: Pairs, where: str) -> Block:
-    passing = pairs.where(abs(pairs.similarity) >= view.threshold)
-    if not len(passing):
-        strongest = abs(pairs.similarity).max()
-        return card(
-            "No pair passes the threshold",
-            note(
-                f"The strongest of {len(pairs):,} pairs has |r| = {strongest:.2f}. Lower the threshold to see it."
-            ),
-        )
-    listing = passing.drug_pairs if view.show == "drugs" else passing.table
-    table = listing(ROWS_SHOWN)
+def _listing(view: SynergyView, passing: Pairs, count: int | None = None) -> pd.DataFrame:
+    table = (
+        passing.drug_pairs(count, threshold=view.threshold) if view.show == "drugs" else passing.table(count)
+    )
+    return table.assign(mechanism=[wording.MECHANISMS[model_for(value)] for value in table["similarity"]])
+
+
+def _headed(listed: pd.DataFrame) -> pd.DataFrame:
+    return listed[[column for column in listed if column in _HEADERS]].rename(columns=_HEADERS)
+
+
+def _none_passes(pairs: Pairs, passing: Pairs) -> Component:
+    reason = (
+        "Some target pairs do, but the other targets of their drugs take those under it."
+        if len(passing)
+        else f"The strongest of {len(pairs):,} pairs has |r| = {abs(pairs.similarity).max():.2f}."
+    )
+    return card("No pair passes the threshold", note(f"{reason} Lower the threshold to see more."))
+
+
+def _ranking(view: SynergyView, pairs: Pairs, passing: Pairs, table: pd.DataFrame, where: str) -> Panel:
+    by_drug = view.show == "drugs"
+    drugs = {(row.drug_a, row.drug_b): (row.id_a, row.id_b) for row in table.itertuples()} if by_drug else {}
+    shared = view.shared()
+
+    def to_lines(row: Mapping[str, Any]) -> str:
+        return link("stratify", shared, drugs=drugs[row["Drug A"], row["Drug B"]])
 
     def to_pair(row: Mapping[str, Any]) -> str:
         return link("synergy", view, first=row["Target A"], second=row["Target B"])
@@ -131,15 +156,17 @@ def _ranking(view: SynergyView, pairs: Pairs, where: str) -> Block:
         summary.append(f"The interval excludes zero in {clear} of the {len(table)} rows.")
     return Panel(
         key="pairs",
-        title=f"{'Drug' if view.show == 'drugs' else 'Target'} pairs to test: {where}",
-        note=(
-            "Similar targets (r near +1) may hit one mechanism twice; opposite ones (near −1) may close "
-            "each other's escape route. Each pair is listed with drugs that hit one target and spare the "
-            "other, the most selective first."
+        title=f"{'Drug' if by_drug else 'Target'} pairs by similarity: {where}",
+        note=sentences(
+            "The method of Yang et al. (2020), with the most certain pairs first. Similar targets (r near +1) may "
+            "hit one mechanism twice; opposite ones (near −1) may close each other's escape route.",
+            "Here r is that of the two drugs, with all of their targets. Click a mechanism for its formula."
+            if by_drug
+            else "Each pair is listed with drugs that hit one target and spare the other, the most selective first.",
         ),
-        table=table.rename(columns=_HEADERS),
-        numbers=lambda: listing().rename(columns=_HEADERS),
-        links={"Target A": to_pair, "Target B": to_pair},
+        table=_headed(table),
+        numbers=lambda: _headed(_listing(view, passing)),
+        links={"Target A": to_pair, "Target B": to_pair} | ({"Mechanism": to_lines} if by_drug else {}),
         reveals="panel-profiles",
         about={"Pairs": _listed(view)},
         footer=html.Div(
@@ -161,21 +188,20 @@ def _listed(view: SynergyView) -> str:
 
 
 def _chance(view: SynergyView, pairs: Pairs) -> Component:
-    reminder = (
-        "The ranking is a way to choose experiments, not evidence of synergy. A similarity is that of the two mean "
-        "profiles; its interval allows for their uncertainty, and so can lie nearer to zero than the value itself."
-    )
-    if view.average:
-        return note(reminder)
-    fit = pairs.fits[0]
-    if (test := view.permutation_task().find(fit)) is None:
-        return offer_test(view, f"{reminder} Many pairs pass by chance; a permutation test says how many.")
-    counts = pairs.passing_by_chance(test.null_sample, view.threshold)
-    low, high = np.quantile(counts, [0.025, 0.975])
-    shuffled = "lines shuffled within subtype" if view.null == "lines" else "scores shuffled"
+    try:
+        counts = passing_by_chance(pairs, view.threshold)
+    except Pending as pending:
+        reason = (
+            "Many pairs pass by chance. Fits of shuffled lines, each as precise as this one, say how many."
+        )
+        return html.Div([note(reason), job_box(pending.tasks, "Count the passes by chance")])
+    as_many = (counts >= (abs(pairs.similarity) >= view.threshold).sum()).sum()
     return note(
-        f"With the {shuffled}, {counts.mean():,.0f} would pass by chance (95% of {len(counts)} "
-        f"shuffles: {low:,.0f} to {high:,.0f}). {reminder}"
+        html.Strong(
+            "No more pairs pass than chance gives. " if as_many else "More pairs pass than chance gives. "
+        ),
+        f"With the lines shuffled within subtype, {counts.mean():,.0f} would pass by chance ({counts.min():,} to "
+        f"{counts.max():,} in {SHUFFLES} fits as precise as this one, of which {as_many} had as many or more).",
     )
 
 
@@ -183,7 +209,7 @@ PAGE = Page(
     path="synergy",
     title="Synergy",
     section="Combine",
-    summary="Which two targets should be hit together next?",
+    summary="The second paper's method: which two targets respond to the same pathways, or to opposite ones?",
     view=SynergyView,
     controls=_controls,
     content=_content,

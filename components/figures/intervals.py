@@ -39,7 +39,7 @@ def intervals(
             "name": escape(name),
             "offsetgroup": name,
         }
-        # Drawn about its own middle, since a similarity can lie outside its interval.
+        # Drawn about its own middle, which need not be the estimate.
         segment = {"type": "data", "array": (high - low) / 2, "width": 0, "thickness": 1.5, "color": colour}
         traces.append(
             shared

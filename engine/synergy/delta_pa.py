@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from macau_explorer.engine.errors import UserError
-from macau_explorer.engine.synergy.similarity import unit_profiles
 
 GROUP_THRESHOLD = 0.7
 LARGEST_GROUP = 3
@@ -59,14 +58,6 @@ class Formula:
         ]
         parts += [f"{up} {term}" for term in self.plus] + [f"{down} {term}" for term in self.minus]
         return "Delta PA = " + (" ".join(parts).removeprefix("+ ") or "0")
-
-
-def side_similarity(weights: pd.DataFrame, first: Sequence[str], second: Sequence[str]) -> float:
-    """The functional similarity of two sides, each one target or all the targets of one drug."""
-    profiles = unit_profiles(
-        np.array([weights.loc[list(side)].to_numpy().sum(axis=0) for side in (first, second)])
-    )
-    return float(profiles[0] @ profiles[1])
 
 
 def model_for(similarity: float) -> int | None:

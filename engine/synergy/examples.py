@@ -28,6 +28,14 @@ def _colon(**options: Any) -> StratifySpec:
     )
 
 
+def is_example(spec: StratifySpec) -> bool:
+    """Whether it checks one of the paper's choices of pathways against the paper's screen."""
+    return any(
+        (spec.screen, spec.sensitive, spec.resistant) == (paper.screen, paper.sensitive, paper.resistant)
+        for paper in EXAMPLES.values()
+    )
+
+
 EXAMPLES = {
     "AKT/EGFR": _breast(
         "AKT1 EGFR",

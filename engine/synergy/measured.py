@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,8 +10,9 @@ import pandas as pd
 
 from macau_explorer.engine import library
 from macau_explorer.engine.data.dataset import PAN_CANCER, CombinationScreen, Dataset
-from macau_explorer.engine.data.names import match_lines, match_targets
+from macau_explorer.engine.data.names import match_drugs, match_lines, match_targets, without_salt
 from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.evidence.cells import cohort_of
 from macau_explorer.engine.fitting.cohort import mutation_status
 from macau_explorer.engine.fitting.spec import FitSpec
 
@@ -20,6 +22,7 @@ class Measured:
     """synergy   combinations x lines; a combination is named "A.B", with its drugs in order
     drugs     for each combination of the whole screen, its two drugs
     targets   drugs x the data set's supported targets that the screen has, as booleans
+    compounds by drug: the data set's compound, or else a key of its name; the same in every screen
     lines     name and tissue; a line that the data set has goes by its id there
     pathways  the screen's own scores, if it has them
     """
@@ -28,13 +31,21 @@ class Measured:
     synergy: pd.DataFrame
     drugs: pd.DataFrame
     targets: pd.DataFrame
+    compounds: pd.Series
     lines: pd.DataFrame
     pathways: pd.DataFrame | None
 
     def testing(self, first: Collection[str], second: Collection[str]) -> pd.Index:
         """The combinations in which one drug hits a target of `first`, and the other one of `second`."""
-        (a1, b1), (a2, b2) = (self._hits(group) for group in (first, second))
-        return self.drugs.index[(a1 & b2) | (a2 & b1)].intersection(self.synergy.index)
+        return self.pairing(self.hitting(first), self.hitting(second))
+
+    def of_compounds(self, first: str, second: str) -> pd.Index:
+        """The combinations of these two compounds."""
+        return self.pairing(*(self.compounds.index[self.compounds == one] for one in (first, second)))
+
+    def hitting(self, targets: Collection[str]) -> pd.Index:
+        """The drugs that hit any of them."""
+        return self.targets.index[self.targets.to_numpy()[:, self.targets.columns.isin(targets)].any(axis=1)]
 
     def named(self, name: str) -> str:
         """A combination's own name, given its drugs in either order."""
@@ -50,12 +61,20 @@ class Measured:
         rows = self.synergy.reindex(list(chosen))
         return rows.mean()[rows.count() >= at_least]
 
-    def by_target_pair(self) -> pd.DataFrame:
+    def standing_for(self, preferred: Sequence[str] = ()) -> dict[str, list[str]]:
+        """Targets with the same drugs here, such as AKT1 and AKT2, under the first preferred one or the first."""
+        groups: dict[bytes, list[str]] = {}
+        for target, drugs in zip(self.targets.columns, self.targets.to_numpy().T, strict=True):
+            groups.setdefault(drugs.tobytes(), []).append(target)
+        ordered = (sorted(group, key=lambda target: target not in preferred) for group in groups.values())
+        return {group[0]: group for group in ordered}
+
+    def by_target_pair(self, preferred: Sequence[str] = ()) -> pd.DataFrame:
         """A row for each combination and each two targets that it tests: combination, target_a, target_b.
 
-        Of targets that the screen cannot tell apart, such as AKT1 and AKT2, only the first is kept.
+        Targets that the screen cannot tell apart count once, as in `standing_for`.
         """
-        distinct = self.targets.loc[:, ~self.targets.T.duplicated()]
+        distinct = self.targets[list(self.standing_for(preferred))]
         hit = distinct.rename_axis(index="drug", columns="target").stack()
         hit = hit[hit].index.to_frame(index=False)
         rows = self.drugs.loc[self.synergy.index].rename_axis("combination").reset_index()
@@ -65,19 +84,34 @@ class Measured:
         rows = rows[["combination"]].assign(target_a=ordered[:, 0], target_b=ordered[:, 1])
         return rows[rows["target_a"] != rows["target_b"]].drop_duplicates()
 
-    def _hits(self, group: Collection[str]) -> tuple[np.ndarray, np.ndarray]:
-        hitting = self.targets.index[self.targets.loc[:, self.targets.columns.isin(group)].any(axis=1)]
-        return self.drugs["drug_a"].isin(hitting).to_numpy(), self.drugs["drug_b"].isin(hitting).to_numpy()
+    def pairing(self, first: pd.Index, second: pd.Index) -> pd.Index:
+        (a1, b1), (a2, b2) = (self.compounds.index.isin(drugs)[self.sides] for drugs in (first, second))
+        return self.synergy.index[(a1 & b2) | (a2 & b1)]
+
+    @functools.cached_property
+    def sides(self) -> np.ndarray:
+        """2 x the rows of `synergy`: the positions of their drugs in `compounds`."""
+        drugs = self.drugs.loc[self.synergy.index]
+        return np.array([self.compounds.index.get_indexer(drugs[side]) for side in ("drug_a", "drug_b")])
 
 
 def measured_in(spec: FitSpec, screen: str) -> Measured:
     """With the lines of the spec's cohort alone."""
     return _in_cohort(
-        spec.fit_spec(), _aligned(spec.data(), spec.drug_features, library.screen_beside(screen, spec.data()))
+        cohort_of(spec), _aligned(spec.data(), spec.drug_features, library.screen_beside(screen, spec.data()))
     )
 
 
-@functools.lru_cache(maxsize=40)
+def measured_everywhere(spec: FitSpec) -> dict[str, Measured]:
+    """Every screen on offer, by name. One that cannot be fetched or read must not keep the others from use."""
+    found = {}
+    for name in library.screens_beside(spec.data()):
+        with suppress(UserError):
+            found[name] = measured_in(spec, name)
+    return found
+
+
+@functools.lru_cache(maxsize=100)
 def _in_cohort(spec: FitSpec, whole: Measured) -> Measured:
     lines = whole.lines
     if spec.tissue != PAN_CANCER:
@@ -90,7 +124,7 @@ def _in_cohort(spec: FitSpec, whole: Measured) -> Measured:
     return replace(whole, synergy=synergy, lines=lines)
 
 
-@functools.lru_cache(maxsize=8)
+@functools.lru_cache(maxsize=16)
 def _aligned(dataset: Dataset, drug_features: str, screen: CombinationScreen) -> Measured:
     unknown = screen.lines[~screen.lines.index.isin(dataset.lines.index)]
     by_name = match_lines(unknown["name"], dataset.lines).matched
@@ -114,8 +148,17 @@ def _aligned(dataset: Dataset, drug_features: str, screen: CombinationScreen) ->
         synergy=synergy,
         drugs=drugs.groupby(names).first(),
         targets=hit[list(shared)].T.groupby(shared).any().T.astype(bool),
+        compounds=_compounds(dataset, pd.Index(drugs.stack().unique()).sort_values()),
         lines=lines,
         pathways=None
         if screen.pathways is None
         else screen.pathways.rename(index=ids).groupby(level=0).mean(),
     )
+
+
+def _compounds(dataset: Dataset, names: pd.Index) -> pd.Series:
+    # A name that several copies of one compound answer to is not ambiguous.
+    distinct = dataset.drugs.groupby("compound", sort=False).head(1)
+    ids = match_drugs(names, distinct).matched | match_drugs(names, dataset.drugs).matched
+    known = dataset.drugs.compound.to_dict()
+    return pd.Series([known[ids[name]] if name in ids else f"~{without_salt(name)}" for name in names], names)

@@ -22,6 +22,7 @@ from macau_explorer.engine.jobs import store
 from macau_explorer.engine.prediction.absent import Completed, complete
 from macau_explorer.engine.synergy import delta_pa
 from macau_explorer.engine.synergy.measured import Measured, measured_in
+from macau_explorer.engine.synergy.similarity import pair_similarity
 from macau_explorer.engine.trust.significance import Q_THRESHOLD, PermutationTask, Significance
 
 Names = tuple[str, ...]
@@ -81,12 +82,22 @@ class StratifySpec(FitSpec):
 
 @dataclass(frozen=True, eq=False)
 class Derivation:
-    """`formula` has Model 1's signs while `model` is None, that is, undetermined and not chosen."""
+    """`formula` has Model 1's signs while `model` is None, that is, undetermined and not chosen.
+
+    `interval` is the similarity's, and NaN for a fit without draws.
+    """
 
     weights: pd.DataFrame
     similarity: float
+    interval: tuple[float, float]
     model: int | None
     formula: delta_pa.Formula
+
+    @property
+    def left_after_summing(self) -> float:
+        """The size of the summed profile over the sum of its parts' sizes. Near 0, they cancel."""
+        sizes = np.linalg.norm(self.weights, axis=1)
+        return float(np.linalg.norm(self.weights.sum()) / sizes.sum())
 
 
 def derive(spec: StratifySpec, fit: Fit, test: Significance | None = None) -> Derivation:
@@ -96,7 +107,7 @@ def derive(spec: StratifySpec, fit: Fit, test: Significance | None = None) -> De
         raise UserError("Choose at least two targets, or two drugs with different targets.")
     fit.check_names(targets=targets, pathways=[*spec.known, *(spec.sensitive or ()), *(spec.resistant or ())])
     weights = fit.weights.loc[targets]
-    similarity = delta_pa.side_similarity(weights, *sides[:2])
+    similarity, low, high = pair_similarity([fit], *sides[:2])
     model = delta_pa.model_for(similarity) if spec.mechanism == "auto" else int(spec.mechanism)
     significant: Collection[str] | None = None
     if spec.prune and test:
@@ -110,9 +121,8 @@ def derive(spec: StratifySpec, fit: Fit, test: Significance | None = None) -> De
             (-1, spec.resistant_threshold, spec.resistant),
         )
     )
-    return Derivation(
-        weights, similarity, model, delta_pa.Formula(model or 1, sensitive, resistant, spec.plus, spec.minus)
-    )
+    formula = delta_pa.Formula(model or 1, sensitive, resistant, spec.plus, spec.minus)
+    return Derivation(weights, similarity, (low, high), model, formula)
 
 
 def read_derivation(spec: StratifySpec) -> Derivation:
@@ -149,8 +159,11 @@ def sample_scores(spec: StratifySpec, formula: delta_pa.Formula) -> Completed:
     return completed
 
 
-def rank(spec: StratifySpec, formula: delta_pa.Formula) -> pd.DataFrame:
-    """The cohort's lines, or the spec's samples, best first: name, delta_pa, and what went into it."""
+def rank(spec: StratifySpec, formula: delta_pa.Formula, *, scored_by: Measured | None = None) -> pd.DataFrame:
+    """The cohort's lines, or the spec's samples, best first: name, delta_pa, and what went into it.
+
+    `scored_by` a screen, they are its lines in the cohort, with its scores.
+    """
     if spec.samples:
         if formula.terms or spec.carrying:
             raise UserError(
@@ -158,6 +171,9 @@ def rank(spec: StratifySpec, formula: delta_pa.Formula) -> pd.DataFrame:
             )
         values = sample_scores(spec, formula).scores
         names = values.index.to_series()
+    elif scored_by is not None:
+        scores, names = screen_scores(spec, scored_by), scored_by.lines["name"]
+        values = _with_mutations(spec, formula, scores[scores.index.isin(names.index)])
     else:
         values, names = _with_mutations(spec, formula, cohort_scores(spec)), spec.data().line_labels
     score = formula.apply(values).sort_values(ascending=False, kind="stable")
@@ -171,28 +187,24 @@ def chosen_combinations(spec: StratifySpec, measured: Measured) -> list[str]:
     """Those given, or else the two drugs themselves, or else all that test the targets."""
     if spec.combinations is not None:
         return list(dict.fromkeys(map(measured.named, spec.combinations)))
-    if spec.drugs:
-        dataset, drugs = spec.data(), measured.drugs.loc[measured.synergy.index]
-        # A name that several copies of one compound answer to is not ambiguous.
-        distinct = dataset.drugs.groupby("compound", sort=False).head(1)
-        names = drugs.stack().unique()
-        ids = match_drugs(names, distinct).matched | match_drugs(names, dataset.drugs).matched
-        compounds = drugs.map(lambda drug: dataset.drugs.compound.get(ids.get(drug)))
-        wanted = set(dataset.drugs.compound[spec.drug_ids()])
-        if same := [
-            str(name)
-            for name, pair in zip(drugs.index, compounds.to_numpy(), strict=True)
-            if set(pair) == wanted
-        ]:
-            return same
+    if len(spec.drugs) == 2 and len(
+        same := measured.of_compounds(*spec.data().drugs.compound[spec.drug_ids()])
+    ):
+        return same.tolist()
     found = [measured.testing(first, second) for first, second in itertools.combinations(spec.sides(), 2)]
     return sorted(set(itertools.chain(*found)))
 
 
-def against_measured(spec: StratifySpec, formula: delta_pa.Formula, measured: Measured) -> pd.DataFrame:
-    """The lines that have both: name, delta_pa, observed, and the formula's mutation terms."""
+def against_measured(
+    spec: StratifySpec, formula: delta_pa.Formula, measured: Measured, *, own_scores: bool = True
+) -> pd.DataFrame:
+    """The lines that have both: name, delta_pa, observed, and the formula's mutation terms.
+
+    Pathway scores are the screen's own if it has any, as in the paper, or without `own_scores` the cohort's.
+    """
     observed = measured.observed(chosen_combinations(spec, measured), at_least=spec.at_least)
-    values = _with_mutations(spec, formula, screen_scores(spec, measured))
+    scores = screen_scores(spec, measured) if own_scores else cohort_scores(spec)
+    values = _with_mutations(spec, formula, scores)
     score = formula.apply(values)
     lines = observed.index.intersection(score.index)
     table = pd.DataFrame(

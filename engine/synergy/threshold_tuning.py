@@ -1,8 +1,9 @@
 """Choosing Delta PA's two thresholds by leaving one target pair out."""
 
 import functools
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from macau_explorer.engine.synergy.stratification import screen_scores
 
 GRID = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
 FEWEST_LINES = 10
+_MOST_IN_RECORD = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,31 +52,47 @@ class Tuning:
 
 @functools.lru_cache(maxsize=16)
 def tune(spec: FitSpec, measured: Measured) -> Tuning:
+    return _scored(spec, measured, GRID)
+
+
+@functools.lru_cache(maxsize=40)
+def track_record(spec: FitSpec, measured: Measured) -> np.ndarray:
+    """The r of the rule at its default thresholds, for each determined pair or the most measured of them."""
+    return _scored(spec, measured, (delta_pa.GROUP_THRESHOLD,), most=_MOST_IN_RECORD).r.ravel()
+
+
+def _scored(spec: FitSpec, measured: Measured, grid: Sequence[float], *, most: int | None = None) -> Tuning:
     fit = read_fit(spec)
     scores = screen_scores(spec, measured).dropna()
     scores = scores[scores.index.isin(measured.synergy.columns)]
     weights = fit.weights[fit.pathways.intersection(scores.columns)]
-    synergy, values = measured.synergy[scores.index], scores[weights.columns].to_numpy()
-    pairs, combinations, grids = [], [], []
-    for (first, second), tested in with_similarity(measured.by_target_pair(), [fit]).groupby(
-        ["target_a", "target_b"]
-    ):
-        model = delta_pa.model_for(tested["similarity"].iloc[0])
-        observed = synergy.loc[tested["combination"]].mean().to_numpy()
-        if not model or np.isfinite(observed).sum() < FEWEST_LINES:
+    synergy, values = measured.synergy[scores.index].to_numpy(), scores[weights.columns].to_numpy()
+    tested = with_similarity(measured.by_target_pair(), [fit])
+    tested = tested[tested["similarity"].abs() >= delta_pa.DETERMINED_BEYOND]
+    rows, similarity = (
+        measured.synergy.index.get_indexer(tested["combination"]),
+        tested["similarity"].to_numpy(),
+    )
+    groups: Any = tested.groupby(["target_a", "target_b"]).indices
+    counts = np.isfinite(synergy).sum(axis=1)[rows]
+    names, pairs, combinations, grids = weights.columns.tolist(), [], [], []
+    for first, second in sorted(sorted(groups, key=lambda pair: -counts[groups[pair]].sum())[:most]):
+        members = groups[first, second]
+        seen = np.isfinite(synergy[rows[members]]).any(axis=0)
+        if seen.sum() < FEWEST_LINES:
             continue
-        seen, profile = np.isfinite(observed), weights.loc[first] + weights.loc[second]
+        observed = np.nanmean(synergy[rows[members]][:, seen], axis=0)
+        model, profile = 1 if similarity[members[0]] > 0 else 2, weights.loc[first] + weights.loc[second]
         sensitive, resistant = (
-            [delta_pa.group(side, threshold) for threshold in GRID] for side in (profile, -profile)
+            [delta_pa.group(side, threshold) for threshold in grid] for side in (profile, -profile)
         )
-        names = weights.columns.tolist()
         formulas = np.array(
             [
                 [delta_pa.Formula(model, up, down).coefficients(names) for down in resistant]
                 for up in sensitive
             ]
         )
-        grids.append(unit_profiles(formulas @ values[seen].T) @ unit_profiles(observed[seen]))
+        grids.append(unit_profiles(formulas @ values[seen].T) @ unit_profiles(observed))
         pairs.append((first, second))
-        combinations.append(frozenset(tested["combination"]))
-    return Tuning(pairs, combinations, np.reshape(grids, (-1, len(GRID), len(GRID))))
+        combinations.append(frozenset(measured.synergy.index[rows[members]]))
+    return Tuning(pairs, combinations, np.reshape(grids, (-1, len(grid), len(grid))))

@@ -26,6 +26,7 @@ from macau_explorer.engine.fitting.screens import common_unit
 from macau_explorer.engine.fitting.spec import FitSpec, Within
 from macau_explorer.engine.synergy import stratification
 from macau_explorer.engine.synergy.similarity import eligible_pairs
+from macau_explorer.engine.synergy.verdicts import supports
 from macau_explorer.engine.trust.significance import UNCALIBRATED, Null, PermutationTask
 from macau_explorer.engine.trust.validation.results import method_table
 from macau_explorer.engine.trust.validation.tasks import ValidationTask
@@ -104,7 +105,9 @@ def synergy(
     max_targets: int | None = None, merge: Names = (), mutation: str = "", wild_type: bool = False, seed: int = 0,
     chains: int = 32, sweeps: int = 1000, progress: ProgressOption = True,
 ) -> pd.DataFrame:  # fmt: skip
-    """Every target pair that two drugs can test, ranked by functional similarity. These are hypotheses.
+    """Every target pair that two drugs can test, by functional similarity, the most certain first.
+
+    These are hypotheses: `combinations` ranks the pairs that were measured.
 
     max_targets: Leave out drugs with more targets than this.
     """
@@ -210,6 +213,12 @@ def _ranking(work: Work, spec: stratification.StratifySpec) -> pd.DataFrame | No
         work.note(
             f"Against {library.COMBINATIONS.describe(spec.screen).title}, in {found.n} measured lines: {outcome}"
         )
+        if not supports(found):
+            work.note(
+                "Measured synergy does not support this formula. Do not choose lines by it, except to test it."
+            )
+    else:
+        work.note("This formula is unchecked, as no combination screen was named.")
     if spec.samples:
         work.note(library.SAMPLES.load(spec.samples).scaled_against)
         if estimated := stratification.sample_scores(spec, derived.formula).note():

@@ -12,7 +12,7 @@ def test_a_table_follows_its_title(gdsc_tab):
     page = gdsc_tab.visit("synergy?tissue=colon")
     gdsc_tab.choose("Show", "Drug pairs")
     gdsc_tab.pick("Tissue", "Breast")
-    expect(page.locator("#panel-pairs h2")).to_have_text("Drug pairs to test: Breast")
+    expect(page.locator("#panel-pairs h2")).to_have_text("Drug pairs by similarity: Breast")
     check_against_link(gdsc_tab)
 
 

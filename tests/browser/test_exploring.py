@@ -36,7 +36,7 @@ def test_from_the_start_page_to_the_lines_to_test(gdsc_tab):
     gdsc_tab.pick("Pairs with", "BRAF")
     gdsc_tab.changing(page.locator("#panel-pairs .ag-row a").nth(2).click)
     pair = f"{gdsc_tab.options['first']},{gdsc_tab.options['second']}"
-    gdsc_tab.follow("Choose cell lines for this pair")
+    gdsc_tab.follow("The paper's formula for this pair")
     assert gdsc_tab.options.items() >= {"dataset": "gdsc", "tissue": "skin", "targets": pair}.items()
     expect(page.locator(".formula")).to_contain_text("Delta PA =")
     gdsc_tab.follow("AKT/PARP1")

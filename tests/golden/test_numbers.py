@@ -32,6 +32,11 @@ def moved(found, recorded):
 def test_numbers_are_as_released(name, tmp_path):
     observe.write_table(name, tmp_path / "table.csv")
     found, recorded = read(tmp_path / "table.csv"), read(observe.RECORDED / f"{name}.csv")
+    if "similarity" in recorded:
+        # An interval has come to be extended to its estimate.
+        recorded = recorded.assign(
+            low=recorded[["low", "similarity"]].min(axis=1), high=recorded[["high", "similarity"]].max(axis=1)
+        )
     assert found.index.tolist() == recorded.index.tolist()
     assert moved(found[recorded.columns], recorded) == []
 

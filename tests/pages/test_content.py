@@ -62,7 +62,6 @@ def test_views_that_show_a_permutation_test(model):
     view = resolve(f"heatmap?{options}&{QUICK}")[1]
     runner.run(view.permutation_task())
     assert "★" in said(f"heatmap?{options}")
-    assert "would pass by chance" in said(f"synergy?{options}")
     check_panels(f"stratify?{options}&targets=AKT1&targets=MTOR&prune=true", "ranking")
 
 
@@ -131,7 +130,6 @@ def test_the_heatmaps_csv_is_its_figure():
         ("stratify?targets=AKT1&targets=MTOR&at_least=9", "at least 3 points"),
         ("stratify?targets=AKT1&targets=MTOR&sensitive=p53&resistant=p53", "every line the same value"),
         ("stratify?targets=AKT1&targets=MTOR&sensitive=&resistant=", "does not vary"),
-        ("enrichment?targets=AKT1", "None of its combinations"),
         ("heatmap?colour=red", "no option called “colour”, so it was ignored"),
         ("heatmap?tissue=brian", "It has: Breast"),
         ("heatmap?model=joint&merge=skin", "cannot fit Breast + Skin. That choice was reset"),

@@ -6,7 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from macau_explorer.api.work import computed
+from macau_explorer.engine.fitting.cohort import select_cohort
+from macau_explorer.engine.jobs import store
 from macau_explorer.engine.synergy import delta_pa
+from macau_explorer.engine.synergy.chance import ChanceTask, passing_by_chance
 from macau_explorer.engine.synergy.enrichment import enrichment
 from macau_explorer.engine.synergy.measured import measured_in
 from macau_explorer.engine.synergy.similarity import eligible_pairs
@@ -42,7 +46,6 @@ def test_pairs_are_those_that_two_drugs_can_test_apart(demo, max_targets):
     table = eligible_pairs([fit], max_targets=max_targets).table()
     assert set(zip(table["target_a"], table["target_b"], strict=True)) == expected
     assert not expected & {("MEK1", "twin"), ("EGFR", "nested")}
-    assert table["similarity"].abs().is_monotonic_decreasing
     for row in table.iloc[::20].itertuples():
         assert row.similarity == pytest.approx(
             fit.weights.loc[row.target_a].corr(fit.weights.loc[row.target_b]), abs=1e-5
@@ -50,17 +53,32 @@ def test_pairs_are_those_that_two_drugs_can_test_apart(demo, max_targets):
         assert set(row.drugs_a.split("; ")) <= drugs[row.target_a] - drugs[row.target_b]
         positions = fit.targets.get_indexer([row.target_a, row.target_b])
         drawn = [np.corrcoef(draw[positions])[0, 1] for draw in fit.draws]
-        assert [row.low, row.high] == pytest.approx(np.quantile(drawn, [0.025, 0.975]), abs=0.05)
+        low, high = np.quantile(drawn, [0.025, 0.975])
+        assert [row.low, row.high] == pytest.approx(
+            [min(low, row.similarity), max(high, row.similarity)], abs=0.05
+        )
 
 
-def test_the_top_of_the_ranking_and_the_chance_count(fit):
+def test_the_top_of_the_ranking_is_found_without_weighing_every_pair(fit, monkeypatch):
     pairs = eligible_pairs([fit])
+    monkeypatch.setattr("macau_explorer.engine.synergy.similarity._MOST_WEIGHED", len(pairs) // 8)
     pd.testing.assert_frame_equal(pairs.table(7), pairs.table().head(7))
     shortlist = pairs.drug_pairs()
     assert len({frozenset(drugs) for drugs in shortlist[["drug_a", "drug_b"]].to_numpy()}) == len(shortlist)
     assert pairs.table().at[0, "drugs_b"].startswith(shortlist.at[0, "drug_b"])
-    passing = (abs(pairs.similarity) >= 0.7).sum()
-    assert list(pairs.passing_by_chance(np.array([fit.weights, -2 * fit.weights]), 0.7)) == [passing, passing]
+
+
+def test_chance_passes_are_those_of_an_ordinary_fit_of_shuffled_lines(demo):
+    options = {"tissue": "skin", "chains": 32, "sweeps": 60}
+    fit = fitted(dataset="demo", **options)
+    counts, task = computed(passing_by_chance, eligible_pairs([fit]), 0.7), ChanceTask(spec=fit.spec)
+    lines = select_cohort(fit.spec).response.columns
+    shuffled = demo.dataset.pathways.loc[lines[task.shuffles(lines)[0]]].set_axis(lines)
+    plain = fitted(dataset=stored(demo.dataset, line_features={"pathways": shuffled}), **options)
+    null = store.find(task)[fit.layer("direct").key("weight")][0]
+    # A single chain reaches about 0.8.
+    assert np.corrcoef(null.ravel(), plain.weights.to_numpy().ravel())[0, 1] > 0.98
+    assert counts[0] == pytest.approx((abs(eligible_pairs([plain]).similarity) >= 0.7).sum(), rel=0.25)
 
 
 @pytest.mark.parametrize(
