@@ -16,6 +16,7 @@ from macau_explorer.components.elements import (
     notice,
     signed,
 )
+from macau_explorer.components.entity_links import entity_link
 from macau_explorer.components.figures.heatmap import heatmap
 from macau_explorer.components.figures.intervals import intervals
 from macau_explorer.components.jobs import job_box
@@ -79,6 +80,7 @@ def profiles_panel(view: FitView, pairs: Pairs, pair: tuple[str, ...]) -> Panel:
         link("stratify", view.shared(), targets=pair),
         primary=learnt is None,
     )
+    about = [button_link(f"About {target}", entity_link(view, "target", target)) for target in pair]
     if len(fits) > 1 and (own := [fit for fit in fits if fit.spec.tissue == view.tissue]):
         figures[f"In {own[0].spec.cohort_label()}, for the formula"] = signed(pair_similarity(own, *pair)[0])
     return Panel(
@@ -90,7 +92,7 @@ def profiles_panel(view: FitView, pairs: Pairs, pair: tuple[str, ...]) -> Panel:
         numbers=lambda: wording.estimates(
             pd.concat(series), "Weight", unit, "Target", wording.feature_noun(view)
         ),
-        footer=[facts(figures | drugs), remark, actions(learnt, formula)],
+        footer=[facts(figures | drugs), remark, actions(learnt, formula, *about)],
         span=6,
     )
 

@@ -1,6 +1,7 @@
 """The results of a Delta PA formula: its weights, its ranking, and how it fares against measurements."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -9,11 +10,14 @@ from dash.development.base_component import Component
 
 from macau_explorer.components import wording
 from macau_explorer.components.elements import actions, button_link, card, note, signed
+from macau_explorer.components.entity_links import name_links
 from macau_explorer.components.figures.bars import bars
 from macau_explorer.components.figures.scatter import Plot, scatter
 from macau_explorer.components.links import link
+from macau_explorer.components.order_sheet import order_sheet
 from macau_explorer.components.page import Block, Panel
 from macau_explorer.components.synergy_verdicts import figures
+from macau_explorer.components.views import FitView
 from macau_explorer.engine import library
 from macau_explorer.engine.biomarkers.selection import strongest
 from macau_explorer.engine.correlation import Correlation
@@ -92,6 +96,7 @@ def ranking_panel(
     advice = "Test those at the top first." if supported else "No measurement supports this order."
     headers = {"name": "Sample" if view.samples else "Line", "delta_pa": "Delta PA"}
     headers |= {pathway: f"{pathway} (z)" for pathway in (*formula.sensitive, *formula.resistant)}
+    table = ranked.astype(dict.fromkeys(formula.terms, int)).rename(columns=headers)
     return Panel(
         key="ranking",
         about={"Formula": str(formula), "Samples": view.samples, "Lines with": view.carrying},
@@ -100,7 +105,8 @@ def ranking_panel(
             f"{advice} A higher Delta PA predicts more synergy than in the others, but not that there is any. "
             f"{scaled}"
         ),
-        table=ranked.astype(dict.fromkeys(formula.terms, int)).rename(columns=headers),
+        table=table,
+        links=name_links(_shared(view), table),
         footer=[_carriers(ranked, formula), toolbar],
         span=6,
     )
@@ -143,6 +149,38 @@ def measured_panel(
     )
 
 
+def order_panel(
+    view: StratifySpec, formula: Formula, *, supported: bool, scored_by: Measured | None
+) -> Panel | None:
+    """The ranking's two ends. Measurements help to choose among them only if they support the formula."""
+    try:
+        ranking = None if view.samples else rank(view, formula, scored_by=scored_by)["delta_pa"]
+    except UserError:
+        # The ranking's own card says why.
+        return None
+    if ranking is None or ranking.nunique() < 2:
+        return None
+    columns, observed, lines = ranking.to_frame("Delta PA"), None, None
+    if view.screen:
+        measured = measured_in(view, view.screen)
+        # So does the card of the check.
+        with suppress(UserError):
+            observed = measured.observed(chosen_combinations(view, measured), at_least=view.at_least)
+            columns[f"Measured [{measured.screen.measure}]"], lines = observed, measured.lines
+    return order_sheet(
+        view.data(),
+        ranking,
+        columns,
+        note="The lines at both ends of Delta PA."
+        if supported
+        else "These lines would put the formula to the test. No measurement says that it is right about them.",
+        ends=("More synergy", "Less synergy"),
+        measured=observed if supported else None,
+        mutations=formula.terms,
+        lines=lines,
+    )
+
+
 def tuning_panel(view: StratifySpec, screen: str) -> Block:
     title, measured = "Thresholds tuned by leaving one target pair out", measured_in(view, screen)
     tuning = tune(view.fit_spec(), measured)
@@ -181,9 +219,14 @@ def tuning_panel(view: StratifySpec, screen: str) -> Block:
             f"with it. Over {len(table)} pairs the mean r is {signed(table['default_r'].mean())} at the "
             f"default and {signed(table['tuned_r'].mean())} when tuned."
         ),
-        table=table.set_axis(headers, axis=1),
+        table=(headed := table.set_axis(headers, axis=1)),
+        links=name_links(_shared(view), headed),
         footer=actions(button_link(f"Use {best[0]} and {best[1]} for this pair", adopt, primary=True)),
     )
+
+
+def _shared(view: StratifySpec) -> FitView:
+    return FitView(**dict(view.fit_spec()))
 
 
 def _carriers(lines: pd.DataFrame, formula: Formula) -> Component | None:

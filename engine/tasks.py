@@ -11,6 +11,7 @@ from macau_explorer.engine.importing.task import ImportTask
 from macau_explorer.engine.jobs.task import Task
 from macau_explorer.engine.prediction.predictor import PredictionTask
 from macau_explorer.engine.synergy.chance import ChanceTask
+from macau_explorer.engine.synergy.markers import MarkersTask
 from macau_explorer.engine.trust.literature import LiteratureTask
 from macau_explorer.engine.trust.significance import PermutationTask
 from macau_explorer.engine.trust.validation.tasks import BaselineTask, ValidationTask
@@ -22,6 +23,7 @@ KINDS: list[type[Task]] = [
     FitTask,
     ImportTask,
     LiteratureTask,
+    MarkersTask,
     PermutationTask,
     PredictionTask,
     ValidationTask,

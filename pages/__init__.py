@@ -22,6 +22,7 @@ _MODULES = (
     "validation",
     "compare",
     "literature",
+    "combinations",
     "synergy",
     "stratify",
     "enrichment",

@@ -129,6 +129,7 @@ def _content(view: StratifyView) -> list[Block]:
         if measured is None
         else check_formula(view, derived.formula, measured, own_scores=own)
     )
+    supported, scored_by = supports(check), measured if own else None
     return [
         null_notice(view) if view.prune else None,
         formula_verdict(view, view.shared(), derived, check),
@@ -137,12 +138,13 @@ def _content(view: StratifyView) -> list[Block]:
             view,
             derived.formula,
             _ranking_controls(view),
-            supported=supports(check),
-            scored_by=measured if own else None,
+            supported=supported,
+            scored_by=scored_by,
         ),
         stratify_panels.measured_panel(
             view, derived.formula, check, _screen_controls(view, measured), own_scores=own
         ),
+        stratify_panels.order_panel(view, derived.formula, supported=supported, scored_by=scored_by),
         stratify_panels.tuning_panel(view, view.screen) if view.tune and view.screen else None,
         _examples(),
     ]

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from macau_explorer.components import choices, controls, fit_controls, wording
 from macau_explorer.components.elements import card, message, note
+from macau_explorer.components.entity_links import name_links
 from macau_explorer.components.grid import ROWS_SHOWN
 from macau_explorer.components.jobs import job_box
 from macau_explorer.components.links import link
@@ -166,7 +167,9 @@ def _ranking(view: SynergyView, pairs: Pairs, passing: Pairs, table: pd.DataFram
         ),
         table=_headed(table),
         numbers=lambda: _headed(_listing(view, passing)),
-        links={"Target A": to_pair, "Target B": to_pair} | ({"Mechanism": to_lines} if by_drug else {}),
+        links=name_links(view, _headed(table))
+        | {"Target A": to_pair, "Target B": to_pair}
+        | ({"Mechanism": to_lines} if by_drug else {}),
         reveals="panel-profiles",
         about={"Pairs": _listed(view)},
         footer=html.Div(

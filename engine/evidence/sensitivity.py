@@ -63,7 +63,7 @@ def small_screens(dataset: Dataset) -> list[str]:
 
 def _without_general_sensitivity(scaled: np.ndarray, pathways: Regression) -> np.ndarray:
     of_all = _medians(scaled)
-    left = _regressed_out(scaled, of_all, pathways.strata)
+    left = regressed_out(scaled, of_all, pathways.strata)
     if not 0 < pathways.features.shape[1] <= MOST_HELD_FIXED:
         return left
     for _ in range(_ROUNDS):
@@ -73,7 +73,7 @@ def _without_general_sensitivity(scaled: np.ndarray, pathways: Regression) -> np
         if typical.all():
             break
         medians = _medians(scaled[:, typical])
-        left = _regressed_out(scaled, np.where(np.isnan(medians), of_all, medians), pathways.strata)
+        left = regressed_out(scaled, np.where(np.isnan(medians), of_all, medians), pathways.strata)
     return left
 
 
@@ -84,7 +84,8 @@ def _medians(scaled: np.ndarray) -> np.ndarray:
     return medians
 
 
-def _regressed_out(scaled: np.ndarray, by_line: np.ndarray, strata: Strata) -> np.ndarray:
+def regressed_out(scaled: np.ndarray, by_line: np.ndarray, strata: Strata) -> np.ndarray:
+    """Lines x columns, each less its own multiple of a general score of the lines."""
     general = strata.centred(by_line[:, None], np.isfinite(scaled))
     slopes = np.nansum(scaled * general, axis=0) / np.maximum((general**2).sum(axis=0), 1e-12)
     return np.asarray(scaled - general * slopes)

@@ -19,18 +19,20 @@ from macau_explorer.engine.fitting.spec import FitSpec
 
 @dataclass(frozen=True, eq=False)
 class Measured:
-    """synergy   combinations x lines; a combination is named "A.B", with its drugs in order
-    drugs     for each combination of the whole screen, its two drugs
-    targets   drugs x the data set's supported targets that the screen has, as booleans
-    compounds by drug: the data set's compound, or else a key of its name; the same in every screen
-    lines     name and tissue; a line that the data set has goes by its id there
-    pathways  the screen's own scores, if it has them
+    """synergy      combinations x lines; a combination is named "A.B", with its drugs in order
+    drugs        for each combination of the whole screen, its two drugs
+    targets      drugs x the data set's supported targets that the screen has, as booleans
+    all_targets  likewise for all of the screen's, under the data set's names where it knows them
+    compounds    by drug, as in `compounds_of`
+    lines        name and tissue; a line that the data set has goes by its id there
+    pathways     the screen's own scores, if it has them
     """
 
     screen: CombinationScreen
     synergy: pd.DataFrame
     drugs: pd.DataFrame
     targets: pd.DataFrame
+    all_targets: pd.DataFrame
     compounds: pd.Series
     lines: pd.DataFrame
     pathways: pd.DataFrame | None
@@ -89,6 +91,14 @@ class Measured:
         return self.synergy.index[(a1 & b2) | (a2 & b1)]
 
     @functools.cached_property
+    def target_lists(self) -> pd.Series:
+        """By drug, its targets as text."""
+        names = self.all_targets.columns.to_numpy(object)
+        return pd.Series(
+            [", ".join(names[hit]) for hit in self.all_targets.to_numpy()], self.all_targets.index
+        )
+
+    @functools.cached_property
     def sides(self) -> np.ndarray:
         """2 x the rows of `synergy`: the positions of their drugs in `compounds`."""
         drugs = self.drugs.loc[self.synergy.index]
@@ -141,14 +151,15 @@ def _aligned(dataset: Dataset, drug_features: str, screen: CombinationScreen) ->
     line_ids = screen.scores["line"].map({line: line for line in screen.lines.index} | ids)
     synergy = screen.scores["score"].groupby([names, line_ids]).mean().unstack()
 
-    hit = screen.targets != 0
+    hit, tested = screen.targets != 0, tuple(sorted({*first.unique(), *second.unique()}))
     shared = match_targets(hit.columns, dataset.supported_features(drug_features)).matched
     return Measured(
         screen=screen,
         synergy=synergy,
         drugs=drugs.groupby(names).first(),
         targets=hit[list(shared)].T.groupby(shared).any().T.astype(bool),
-        compounds=_compounds(dataset, pd.Index(drugs.stack().unique()).sort_values()),
+        all_targets=_all_targets(dataset, hit.reindex(tested, fill_value=False)),
+        compounds=compounds_of(dataset, tested),
         lines=lines,
         pathways=None
         if screen.pathways is None
@@ -156,9 +167,18 @@ def _aligned(dataset: Dataset, drug_features: str, screen: CombinationScreen) ->
     )
 
 
-def _compounds(dataset: Dataset, names: pd.Index) -> pd.Series:
+def _all_targets(dataset: Dataset, hit: pd.DataFrame) -> pd.DataFrame:
+    known = match_targets(hit.columns, dataset.targets.columns).matched
+    return hit.T[hit.any()].rename(known).groupby(level=0).any().T.astype(bool)
+
+
+@functools.lru_cache(maxsize=64)
+def compounds_of(dataset: Dataset, names: tuple[str, ...]) -> pd.Series:
+    """By name, the data set's compound, or else a key that the same drug has in any screen."""
     # A name that several copies of one compound answer to is not ambiguous.
     distinct = dataset.drugs.groupby("compound", sort=False).head(1)
     ids = match_drugs(names, distinct).matched | match_drugs(names, dataset.drugs).matched
     known = dataset.drugs.compound.to_dict()
-    return pd.Series([known[ids[name]] if name in ids else f"~{without_salt(name)}" for name in names], names)
+    return pd.Series(
+        [known[ids[name]] if name in ids else f"~{without_salt(name)}" for name in names], list(names)
+    )

@@ -76,8 +76,8 @@ def test_chance_passes_are_those_of_an_ordinary_fit_of_shuffled_lines(demo):
     shuffled = demo.dataset.pathways.loc[lines[task.shuffles(lines)[0]]].set_axis(lines)
     plain = fitted(dataset=stored(demo.dataset, line_features={"pathways": shuffled}), **options)
     null = store.find(task)[fit.layer("direct").key("weight")][0]
-    # A single chain reaches about 0.8.
-    assert np.corrcoef(null.ravel(), plain.weights.to_numpy().ravel())[0, 1] > 0.98
+    # A single chain reaches 0.97.
+    assert np.corrcoef(null.ravel(), plain.weights.to_numpy().ravel())[0, 1] > 0.995
     assert counts[0] == pytest.approx((abs(eligible_pairs([plain]).similarity) >= 0.7).sum(), rel=0.25)
 
 
