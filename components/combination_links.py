@@ -7,7 +7,7 @@ from dash.development.base_component import Component
 from macau_explorer.components.elements import button_link
 from macau_explorer.components.links import link
 from macau_explorer.components.views import FitView
-from macau_explorer.engine.synergy.stand_ins import StandIn, stand_in
+from macau_explorer.engine.synergy.stand_ins import stand_in
 
 
 def predicted_link(view: FitView, screen: str, drugs: Sequence[str]) -> str:
@@ -19,10 +19,10 @@ def lines_to_test(
     view: FitView, sides: Sequence[Sequence[str]], drug_ids: Sequence[str] = (), *, primary: bool = True
 ) -> Component | None:
     """A button, if a combination screen has these two drugs, or drugs against these two groups of targets."""
-    found: StandIn | None = stand_in(view, sides, drug_ids)
+    found = stand_in(view, sides, drug_ids)
     if found is None:
         return None
-    label = f"Lines to test, learnt from {found.title}: {' + '.join(found.drugs)}"
+    label = f"Lines to test {' + '.join(found.drugs)} in, from {found.title}"
     return button_link(label, predicted_link(view, found.screen, found.drugs), primary=primary)
 
 

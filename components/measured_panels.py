@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable
 
+import numpy as np
 import pandas as pd
 
 from macau_explorer.components import claims
@@ -17,7 +18,7 @@ from macau_explorer.components.elements import (
     probability,
     signed,
 )
-from macau_explorer.components.entity_links import name_links
+from macau_explorer.components.entity_links import entity_link, linker
 from macau_explorer.components.figures.scatter import Plot, scatter
 from macau_explorer.components.grid import ROWS_SHOWN
 from macau_explorer.components.jobs import job_box
@@ -32,28 +33,36 @@ from macau_explorer.engine.synergy.selection import Selection
 from macau_explorer.engine.synergy.stand_ins import FEWEST_COMBINATIONS
 from macau_explorer.engine.text import counted, sentences
 
+_ELSEWHERE = "Percentile in other screens"
 _NEAREST = 5
 _MARKERS_SHOWN = 100
 
 
 def ranking_panel(view: FitView, selection: Selection, subject: str) -> Panel:
     screen, shown = selection.measured.screen, selection.pair_table(ROWS_SHOWN)
-    titles = selection.titles()
+    titles, targets = (
+        selection.titles(),
+        [shown[f"targets_{side}"].replace("", "no target known") for side in "ab"],
+    )
     table = pd.DataFrame(
         {
-            "Pair": shown["drug_a"] + " + " + shown["drug_b"],
-            "Targets": shown["targets_a"].replace("", "?") + " + " + shown["targets_b"].replace("", "?"),
+            "Pair": shown["drug_a"] + " + " + shown["drug_b"] + "\n" + targets[0] + " + " + targets[1],
             "Lines": shown["lines"],
-            f"Synergy [{screen.measure}]": shown["synergy"],
+            screen.measure[0].upper() + screen.measure[1:]: shown["synergy"],
             "95% low": shown["low"],
             "95% high": shown["high"],
             "Highest in": shown["best_lines"],
         }
     )
-    for name in selection.agreements:
-        there = shown[f"percentile_{name}"].dropna()
-        if len(there):
-            table[f"Percentile in {titles[name]}"] = there.map("{:.0f}, ".format) + shown[f"matched_{name}"]
+    elsewhere = [
+        [
+            f"{title}: {percentile:.0f} ({matched})" if pd.notna(percentile) else ""
+            for percentile, matched in zip(shown[f"percentile_{name}"], shown[f"matched_{name}"], strict=True)
+        ]
+        for name, title in titles.items()
+    ]
+    if any(map(any, elsewhere)):
+        table[_ELSEWHERE] = ["; ".join(filter(None, cells)) for cells in zip(*elsewhere, strict=True)]
     headers = {
         "drug_a": "Drug A", "drug_b": "Drug B", "lines": "Lines", "synergy": f"Synergy [{screen.measure}]",
         "low": "95% low", "high": "95% high", "mean": f"Plain mean [{screen.measure}]", "percentile": "Percentile",
@@ -69,11 +78,12 @@ def ranking_panel(view: FitView, selection: Selection, subject: str) -> Panel:
             "Higher is more synergistic. A pair with few lines, or with lines that disagree, is drawn towards the "
             "screen's average, and the order is by the low end of the interval.",
             "In another screen, the percentile 100 is the most synergistic pair."
-            if selection.agreements
+            if _ELSEWHERE in table
             else "",
             "Click a pair for its lines.",
         ),
         table=table,
+        prose={"Pair": 56, "Highest in": 40, _ELSEWHERE: 46},
         rows=len(selection.pairs),
         numbers=lambda: selection.pair_table().rename(columns=headers),
         links={"Pair": lambda row: start(pair=names[row["Pair"]])},
@@ -127,7 +137,7 @@ def markers_panel(view: FitView, selection: Selection) -> Block:
         return card(
             title, note("Too few of these lines share a subtype and have features to be tested."), wider
         )
-    listed = found if len(found) else tested.nsmallest(_NEAREST, "p")
+    listed = found if len(found) else tested.head(_NEAREST)
     shown = listed.head(_MARKERS_SHOWN)
     table, start = _marker_rows(selection, shown), _linker(view)
     choices = [
@@ -137,7 +147,7 @@ def markers_panel(view: FitView, selection: Selection) -> Block:
         for row in shown.itertuples()
     ]
     opens = dict(zip(zip(table["Synergy of"], table["Feature"], strict=True), choices, strict=True))
-    to_feature = name_links(view, pd.DataFrame(columns=["Pathway"]))["Pathway"]
+    to_feature = linker(view, "feature")
     features = dict(zip(table["Feature"], shown["feature"], strict=True))
     verdict = (
         f"{counted(len(found), 'find')} at q < {FOUND_BELOW}."
@@ -157,7 +167,7 @@ def markers_panel(view: FitView, selection: Selection) -> Block:
         probabilities=["p", "q"],
         links={
             "Synergy of": lambda row: start(**opens[row["Synergy of"], row["Feature"]]),
-            "Feature": lambda row: to_feature({"Pathway": features[row["Feature"]]}),
+            "Feature": lambda row: to_feature(features[row["Feature"]]),
         },
         reveals="panel-lines",
         footer=wider,
@@ -182,9 +192,12 @@ def lines_panel(view: FitView, selection: Selection, pair: str) -> Panel:
     if pd.notna(row["low"]):
         figures["95% interval"] = interval(row["low"], row["high"])
     figures["Plain mean"] = signed(row["mean"])
-    named = pd.DataFrame({"Drug": drugs})
-    to_drug = name_links(view, named)["Drug"]
-    pages = [button_link(f"About {drug}", href) for drug in drugs if (href := to_drug({"Drug": drug}))]
+    compounds = view.data().drugs["compound"].drop_duplicates()
+    pages = [
+        button_link(f"About {drug}", entity_link(view, "drug", known))
+        for drug in drugs
+        for known in compounds.index[compounds == measured.compounds[drug]]
+    ]
     learnt = len(measured.drugs) >= FEWEST_COMBINATIONS
     return Panel(
         key="lines",
@@ -192,7 +205,6 @@ def lines_panel(view: FitView, selection: Selection, pair: str) -> Panel:
         about={"Pair": " + ".join(drugs)},
         note="Each is a single measurement. The lines to test also draw on how related pairs did in each line.",
         table=table,
-        links=name_links(view, table),
         footer=[
             facts(figures),
             actions(
@@ -207,7 +219,7 @@ def lines_panel(view: FitView, selection: Selection, pair: str) -> Panel:
 
 
 def feature_panel(view: FitView, selection: Selection, pair: str, feature: str) -> Panel | None:
-    """Without a `feature`, the pair's best marker. None if it has none, or they are yet to be tested."""
+    """By default the pair's best find, or else its best pathway. None until the pair has been tested."""
     measured = selection.measured
     try:
         tested = markers.read_markers(selection.spec, selection.screen)
@@ -216,7 +228,9 @@ def feature_panel(view: FitView, selection: Selection, pair: str, feature: str) 
     own = tested[(tested["subject"] == pair) & (tested["level"] == markers.PAIR)]
     if own.empty:
         return None
-    row = (own[own["feature"] == feature] if feature in own["feature"].to_numpy() else own).iloc[0]
+    row = own.iloc[
+        np.lexsort([own["kind"] != PATHWAYS, own["q"] >= FOUND_BELOW, own["feature"] != feature])[0]
+    ]
     values = markers.features(selection.spec, measured, row["kind"])[row["feature"]]
     points = pd.DataFrame(
         {"name": measured.lines["name"], "x": values, "y": measured.synergy.loc[pair]}
@@ -233,7 +247,7 @@ def feature_panel(view: FitView, selection: Selection, pair: str, feature: str) 
         note=sentences(
             "This marker is found."
             if row["q"] < FOUND_BELOW
-            else "It is unproven: the best of many features will look this good by chance.",
+            else "Unproven: this is the best of many tests, some of which look as good by chance.",
             "The dots and their line are as measured, with differences between subtypes left in.",
         ),
         figure=scatter(

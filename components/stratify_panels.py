@@ -10,14 +10,12 @@ from dash.development.base_component import Component
 
 from macau_explorer.components import wording
 from macau_explorer.components.elements import actions, button_link, card, note, signed
-from macau_explorer.components.entity_links import name_links
 from macau_explorer.components.figures.bars import bars
 from macau_explorer.components.figures.scatter import Plot, scatter
 from macau_explorer.components.links import link
 from macau_explorer.components.order_sheet import order_sheet
 from macau_explorer.components.page import Block, Panel
 from macau_explorer.components.synergy_verdicts import figures
-from macau_explorer.components.views import FitView
 from macau_explorer.engine import library
 from macau_explorer.engine.biomarkers.selection import strongest
 from macau_explorer.engine.correlation import Correlation
@@ -96,7 +94,6 @@ def ranking_panel(
     advice = "Test those at the top first." if supported else "No measurement supports this order."
     headers = {"name": "Sample" if view.samples else "Line", "delta_pa": "Delta PA"}
     headers |= {pathway: f"{pathway} (z)" for pathway in (*formula.sensitive, *formula.resistant)}
-    table = ranked.astype(dict.fromkeys(formula.terms, int)).rename(columns=headers)
     return Panel(
         key="ranking",
         about={"Formula": str(formula), "Samples": view.samples, "Lines with": view.carrying},
@@ -105,8 +102,7 @@ def ranking_panel(
             f"{advice} A higher Delta PA predicts more synergy than in the others, but not that there is any. "
             f"{scaled}"
         ),
-        table=table,
-        links=name_links(_shared(view), table),
+        table=ranked.astype(dict.fromkeys(formula.terms, int)).rename(columns=headers),
         footer=[_carriers(ranked, formula), toolbar],
         span=6,
     )
@@ -174,7 +170,7 @@ def order_panel(
         note="The lines at both ends of Delta PA."
         if supported
         else "These lines would put the formula to the test. No measurement says that it is right about them.",
-        ends=("More synergy", "Less synergy"),
+        ends=("Synergistic", "Less so"),
         measured=observed if supported else None,
         mutations=formula.terms,
         lines=lines,
@@ -219,14 +215,9 @@ def tuning_panel(view: StratifySpec, screen: str) -> Block:
             f"with it. Over {len(table)} pairs the mean r is {signed(table['default_r'].mean())} at the "
             f"default and {signed(table['tuned_r'].mean())} when tuned."
         ),
-        table=(headed := table.set_axis(headers, axis=1)),
-        links=name_links(_shared(view), headed),
+        table=table.set_axis(headers, axis=1),
         footer=actions(button_link(f"Use {best[0]} and {best[1]} for this pair", adopt, primary=True)),
     )
-
-
-def _shared(view: StratifySpec) -> FitView:
-    return FitView(**dict(view.fit_spec()))
 
 
 def _carriers(lines: pd.DataFrame, formula: Formula) -> Component | None:

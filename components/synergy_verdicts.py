@@ -35,23 +35,28 @@ def figures(found: Correlation, noun: str) -> str:
 
 def ranking_verdict(view: FitView, fits: Sequence[Fit], *, average: bool) -> Component:
     cohort = view.shared(tissue="all", merge=()) if average else view.shared()
-    check, titles = check_ranking(cohort, fits), library.screens_beside(view.data())
+    checks, titles = check_ranking(cohort, fits), library.screens_beside(view.data())
     screens = [
         html.Li(
             html.A(
-                f"{titles[name]}: {figures(found, 'target pair')}",
+                f"{titles[name]}: {figures(check.relation, 'target pair')}",
                 href=link("enrichment", cohort, screen=name, average=average or None),
             )
         )
-        for name, found in check.relations.items()
+        for name, check in checks.items()
     ]
-    if check.supporting:
-        share = f"{len(check.supporting)} of {counted(len(screens), 'screen')}"
-        verdict = f"Measured synergy supports this ranking in {share}. "
-        advice = "Pairs share targets, so p is optimistic. Look for your pair among those that were measured."
-    elif screens:
+    supporting = sum(check.supports for check in checks.values())
+    supported = supporting > len(checks) / 2
+    if supporting:
+        share = f"{supporting} of {counted(len(checks), 'screen')}"
+        verdict = f"Measured synergy supports this ranking in {'' if supported else 'only '}{share}. "
+        advice = "Look for your pair among those that were measured."
+    elif checks:
         verdict = "Measured synergy does not support this ranking. "
-        advice = "Very similar or very opposite targets were not clearly more synergistic. Start from measured pairs."
+        advice = (
+            "In no screen are very similar or very opposite targets clearly more synergistic, once it is allowed "
+            "for that pairs share targets. Start from measured pairs."
+        )
     else:
         verdict = "This ranking is unchecked. "
         advice = "No combination screen has three of these pairs in this cohort. Start from pairs measured in others."
@@ -60,8 +65,8 @@ def ranking_verdict(view: FitView, fits: Sequence[Fit], *, average: bool) -> Com
         html.Strong(verdict),
         advice,
         html.Ul(screens) if screens else None,
-        actions(measured_pairs(cohort, primary=not check.supporting)),
-        tone="good" if check.supporting else "caution",
+        actions(measured_pairs(cohort, primary=not supported)),
+        tone="good" if supported else "caution",
     )
 
 

@@ -43,10 +43,15 @@ def correlate(x: ArrayLike, y: ArrayLike) -> Correlation:
         n=n,
         pearson=pearson,
         spearman=float(np.corrcoef(pd.DataFrame(points).rank(axis=1).to_numpy())[0, 1]),
-        p=float(betainc((n - 2) / 2, 0.5, max(1 - pearson**2, 0))),
+        p=correlation_p(pearson, n),
         slope=float(slope),
         intercept=float(points[1].mean() - slope * points[0].mean()),
     )
+
+
+def correlation_p(r: float, n: int) -> float:
+    """Two-sided, for Pearson's r over n independent points."""
+    return float(betainc((n - 2) / 2, 0.5, max(1 - r**2, 0)))
 
 
 def correlate_with_each(own: pd.Series, others: pd.DataFrame) -> pd.DataFrame:

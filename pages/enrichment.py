@@ -26,7 +26,6 @@ from macau_explorer.components.page import Block, Page, Panel
 from macau_explorer.components.synergy_verdicts import figures
 from macau_explorer.components.views import About, FitView, Source
 from macau_explorer.engine import library
-from macau_explorer.engine.correlation import Correlation
 from macau_explorer.engine.fitting.cohort import fittable
 from macau_explorer.engine.fitting.fit import Fit, read_fits
 from macau_explorer.engine.fitting.spec import FitSpec
@@ -34,9 +33,8 @@ from macau_explorer.engine.jobs.store import Pending
 from macau_explorer.engine.synergy.delta_pa import model_for
 from macau_explorer.engine.synergy.enrichment import enrichment, look_alikes, relation
 from macau_explorer.engine.synergy.measured import Measured, measured_in
-from macau_explorer.engine.synergy.verdicts import supports
+from macau_explorer.engine.synergy.verdicts import RankingCheck
 from macau_explorer.engine.text import some
-from macau_explorer.engine.trust.significance import P_THRESHOLD
 
 _MOST_NAMED = 4
 
@@ -124,7 +122,7 @@ def _content(view: EnrichmentView) -> list[Block]:
         return link("stratify", shared, targets=(pair["Target A"], pair["Target B"]), screen=view.screen)
 
     return [
-        _verdict(view, relation(pairs)),
+        _verdict(view, RankingCheck.of(pairs)),
         _disagreeing(view, pairs, others),
         Panel(
             key="enrichment",
@@ -164,17 +162,18 @@ def _why_empty(view: EnrichmentView, fits: list[Fit], measured: Measured) -> lis
     return [note(f"{reason} The table shows where it has measurements.")]
 
 
-def _verdict(view: EnrichmentView, found: Correlation) -> Component:
+def _verdict(view: EnrichmentView, check: RankingCheck) -> Component:
+    found, supported = check.relation, check.supports
     if found.problem:
         verdict = "This screen cannot tell here."
-    elif found.p >= P_THRESHOLD:
-        verdict = "There is no clear relation between similarity and measured synergy here."
+    elif supported:
+        verdict = "Very similar or very opposite pairs are more synergistic here."
     else:
-        verdict = f"Very similar or very opposite pairs are {'more' if found.pearson > 0 else 'less'} synergistic here."
-    supported = supports(found)
+        verdict = "Very similar or very opposite pairs are not clearly more synergistic here."
     return notice(
         html.Strong(f"{verdict} "),
-        found.problem or f"{figures(found, 'pair')}.",
+        found.problem
+        or f"{figures(found, 'pair')}. They are made of {check.targets} targets, by which the verdict goes.",
         actions(
             measured_pairs(view, primary=True, screen=view.screen),
             button_link(
@@ -206,7 +205,7 @@ def _disagreeing(view: EnrichmentView, pairs: pd.DataFrame, others: pd.DataFrame
     items = [
         html.Li(
             [
-                f"{stands} stands for ",
+                f"{stands} is counted, and cannot be told from ",
                 html.A(label, href=link("enrichment", view, targets=(row.target_a, row.target_b))),
             ]
         )

@@ -10,7 +10,6 @@ from pydantic import Field
 
 from macau_explorer.components import choices, controls, fit_controls, wording
 from macau_explorer.components.elements import card, message, note
-from macau_explorer.components.entity_links import name_links
 from macau_explorer.components.grid import ROWS_SHOWN
 from macau_explorer.components.jobs import job_box
 from macau_explorer.components.links import link
@@ -167,9 +166,7 @@ def _ranking(view: SynergyView, pairs: Pairs, passing: Pairs, table: pd.DataFram
         ),
         table=_headed(table),
         numbers=lambda: _headed(_listing(view, passing)),
-        links=name_links(view, _headed(table))
-        | {"Target A": to_pair, "Target B": to_pair}
-        | ({"Mechanism": to_lines} if by_drug else {}),
+        links={"Target A": to_pair, "Target B": to_pair} | ({"Mechanism": to_lines} if by_drug else {}),
         reveals="panel-profiles",
         about={"Pairs": _listed(view)},
         footer=html.Div(
@@ -201,7 +198,7 @@ def _chance(view: SynergyView, pairs: Pairs) -> Component:
     as_many = (counts >= (abs(pairs.similarity) >= view.threshold).sum()).sum()
     return note(
         html.Strong(
-            "No more pairs pass than chance gives. " if as_many else "More pairs pass than chance gives. "
+            "As many pairs can pass by chance. " if as_many else "More pairs pass than chance gives. "
         ),
         f"With the lines shuffled within subtype, {counts.mean():,.0f} would pass by chance ({counts.min():,} to "
         f"{counts.max():,} in {SHUFFLES} fits as precise as this one, of which {as_many} had as many or more).",

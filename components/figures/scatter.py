@@ -115,7 +115,8 @@ def _thinned(plot: Plot) -> pd.DataFrame:
 
 
 def _traces(plot: Plot, points: pd.DataFrame, fit: Correlation, groups: list[str]) -> list[dict[str, Any]]:
-    x, y, names = points["x"].to_numpy(float), points["y"].to_numpy(float), points["name"].to_numpy(object)
+    x, y = points[["x", "y"]].to_numpy(float).round(4).T
+    names = points["name"].to_numpy(object)
     base = {"type": "scatter", "showlegend": False}
     traces = []
     for group, (colour, symbol) in zip(groups or [""], itertools.cycle(SERIES)):
@@ -123,7 +124,7 @@ def _traces(plot: Plot, points: pd.DataFrame, fit: Correlation, groups: list[str
         traces.append(
             base | {
                 "mode": "markers", "name": escape(group), "legendgroup": escape(group),
-                "x": x[members].round(4), "y": y[members].round(4), "text": [escape(name) for name in names[members]],
+                "x": x[members], "y": y[members], "text": [escape(name) for name in names[members]],
                 "customdata": list(map(plot.link, points[members].to_dict("records"))) if plot.link else None,
                 "marker": {"color": colour, "symbol": symbol, "size": 7 if len(x) < 300 else 4, "opacity": 0.8},
                 "hovertemplate": "%{text}<br>%{x:.3~r}, %{y:.3~r}<extra></extra>",

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from macau_explorer.engine.correlation import Correlation, correlate
+import pandas as pd
+
+from macau_explorer.engine.correlation import Correlation, correlate, correlation_p
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.fitting.fit import Fit
 from macau_explorer.engine.fitting.spec import FitSpec
@@ -14,25 +16,34 @@ from macau_explorer.engine.synergy.stratification import StratifySpec, against_m
 from macau_explorer.engine.trust.significance import P_THRESHOLD
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class RankingCheck:
-    """By the name of each screen that can tell: how its synergy goes with |similarity|."""
+    """How one screen's synergy goes with |similarity|, over pairs that are made of this many `targets`."""
 
-    relations: dict[str, Correlation]
+    relation: Correlation
+    targets: int
+
+    @classmethod
+    def of(cls, pairs: pd.DataFrame) -> "RankingCheck":
+        """For the rows of `enrichment`."""
+        return cls(relation(pairs), pairs[["target_a", "target_b"]].stack().nunique())
 
     @property
-    def supporting(self) -> list[str]:
-        """Each further screen is a further chance of a small p, which is allowed for."""
-        return [name for name, found in self.relations.items() if supports(found, among=len(self.relations))]
+    def supports(self) -> bool:
+        """Pairs share targets, so their own p is optimistic. The r must hold with each target as one point."""
+        points = min(self.targets, self.relation.n)
+        return supports(self.relation) and correlation_p(self.relation.pearson, points) < P_THRESHOLD
 
 
-def supports(found: Correlation, *, among: int = 1) -> bool:
-    return not found.problem and found.pearson > 0 and found.p < P_THRESHOLD / among
+def supports(found: Correlation) -> bool:
+    return not found.problem and found.pearson > 0 and found.p < P_THRESHOLD
 
 
-def check_ranking(cohort: FitSpec, fits: Sequence[Fit]) -> RankingCheck:
-    found = {name: relation(enrichment(fits, screen)) for name, screen in measured_everywhere(cohort).items()}
-    return RankingCheck({name: each for name, each in found.items() if not each.problem})
+def check_ranking(cohort: FitSpec, fits: Sequence[Fit]) -> dict[str, RankingCheck]:
+    """By the name of each screen that can tell."""
+    screens = measured_everywhere(cohort)
+    checks = {name: RankingCheck.of(enrichment(fits, measured)) for name, measured in screens.items()}
+    return {name: check for name, check in checks.items() if not check.relation.problem}
 
 
 def check_formula(

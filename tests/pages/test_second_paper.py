@@ -63,8 +63,9 @@ def test_synergy_says_whether_measurements_support_its_ranking(demo):
     assert "Measured synergy supports this ranking" in said("synergy?tissue=skin")
     noise = screen(demo, "noise", scores=shuffled).partition("&")[0]
     text = said(f"synergy?{noise}&tissue=skin")
+    assert "Measured synergy does not support this ranking" in text
     assert "noise: r = " in text
-    assert "enrichment?dataset=lab&tissue=skin" in text
+    assert "combinations?dataset=lab&tissue=skin" in text
 
 
 @pytest.mark.parametrize(
