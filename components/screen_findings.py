@@ -94,8 +94,8 @@ def _why_none(view: ScreenView, found: pd.DataFrame) -> str:
     shared = view.overlap()
     if len(found):
         return (
-            f"{shared.reference.title} has {counted(len(found), 'finding')} about your drugs' targets, but even its own "
-            "drugs do not show any on these lines. They would need other lines."
+            f"{shared.reference.title} has {counted(len(found), 'finding')} about your drugs' targets, but even "
+            "its own drugs do not show any on these lines. They would need other lines."
         )
     if shared.targets.any(axis=None):
         return f"{shared.reference.title} has no finding about the targets of these drugs."
