@@ -13,12 +13,13 @@ from typing import Any
 
 from macau_explorer.engine import library
 from macau_explorer.engine.errors import UserError
-from macau_explorer.engine.importing.options import EXPRESSION, RESPONSE, Options, Source
+from macau_explorer.engine.importing.options import COMBINATIONS, EXPRESSION, RESPONSE, Options, Source
 from macau_explorer.engine.library import folders
 
 _BY_ROLE = ("rows", "columns", "sheets")
 # What was said of the file in a role, and need not hold for another.
-_ABOUT_THE_FILE = {RESPONSE: "measure", EXPRESSION: "scale"}
+_ABOUT_VALUES = ("measure", "overrule", "replicates", "synergy", "where")
+_ABOUT_THE_FILE = {RESPONSE: _ABOUT_VALUES, COMBINATIONS: _ABOUT_VALUES, EXPRESSION: ("scale",)}
 _VERSION = re.compile(r"-v(\d{1,4})$")
 
 
@@ -35,9 +36,10 @@ class Earlier:
         for role in files:
             for name in _BY_ROLE:
                 options[name].pop(role, None)
-            options.pop(_ABOUT_THE_FILE.get(role, ""), None)
-        if RESPONSE in files or changes.measure:
-            options.pop("overrule")
+            for name in _ABOUT_THE_FILE.get(role, ()):
+                options.pop(name, None)
+        if changes.measure:
+            options.pop("overrule", None)
         merged = _merged(options, changes.model_dump(exclude_unset=True))
         return Earlier({**self.files, **files}, Options(**merged))
 

@@ -113,7 +113,7 @@ class Stack(Table):
 
     def __init__(self, parts: list[Table]) -> None:
         self._parts, self.source, self.sheet, self.summaries = parts, parts[0].source, parts[0].sheet, {}
-        self.above = parts[0].above
+        self.above = [row for part in parts for row in part.above]
         # A heading may repeat, so each goes with its number among its namesakes.
         own = [
             [(name, part.header[:at].count(name)) for at, name in enumerate(part.header)] for part in parts

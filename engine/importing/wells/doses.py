@@ -1,5 +1,6 @@
 """Doses as people write them, in µM. The unit may be in a cell, in a column of units, in a header or in a title."""
 
+import itertools
 import math
 import re
 from collections.abc import Callable, Iterable
@@ -49,7 +50,6 @@ _CREDIBLE = (1e-3, 1e6)
 class Scale:
     """What a header or a title says of the doses. `base` is that of their logarithm, or 0."""
 
-    source: str = ""
     unit: str = ""
     base: float = 0
 
@@ -67,24 +67,26 @@ def is_dose(text: str) -> bool:
     return bool(_CELL.fullmatch(text.casefold()) or VEHICLES.fullmatch(key(text)))
 
 
-def scale_of(header: str, titles: Iterable[str], file: str) -> Scale:
-    """The header's word goes before that of a title which speaks of doses."""
-    about_doses = [title for title in titles if re.search(_DOSE, title.casefold()) or is_header(title)]
-    found = Scale()
-    for text in [header, *about_doses]:
-        # A unit may follow a word directly, as in ConcnM.
-        folded = re.sub(rf"({_DOSE}|log)(?={_MOLAR}$)", r"\1 ", text.casefold())
-        _refuse_mass(folded, file)
-        units, log = {_PREFIXES[prefix] for prefix in _UNIT.findall(folded)}, _LOG.search(folded)
-        base = found.base or (_BASES[log[1].replace("_", "")] if log else 0)
-        if len(units) > 1:
-            raise UserError(
-                f"“{text[:80]}” in {file} names several units. Give the doses' unit in their header."
-            )
-        found = Scale(text, units.pop() if units else "", base)
-        if found.unit:
-            break
-    return found
+def scale_of(header: str, titles: Iterable[list[str]], file: str) -> Scale:
+    """`titles` are the rows above the header, whose word counts only where the header has none."""
+    rows = list(titles)
+    headings = [text for text in (header, *itertools.chain(*rows)) if text == header or is_header(text)]
+    logs = [found[1].replace("_", "") for text in headings if (found := _LOG.search(text.casefold()))]
+    about_doses = [" ".join(row) for row in rows if re.search(f"{_DOSE}|unit", " ".join(row).casefold())]
+    units = _units_in([header], file) or _units_in([*headings, *about_doses], file)
+    if len(units) > 1:
+        raise UserError(
+            f"{file} gives its doses in {' and in '.join(sorted(units))}. Put the unit beside each dose."
+        )
+    return Scale(min(units, default=""), _BASES[logs[0]] if logs else 0)
+
+
+def _units_in(texts: Iterable[str], file: str) -> set[str]:
+    # A unit may follow a word directly, as in ConcnM. After a number it is that of a stock or a single dose.
+    folded = re.sub(rf"({_DOSE}|log\d*)(?={_MOLAR}\b)", r"\1 ", " ; ".join(texts).casefold())
+    folded = re.sub(r"(?<![\w.])\d[\d.,]* ?[^\W\d_]+(/\w+)?", "", folded)
+    _refuse_mass(folded, file)
+    return {_PREFIXES[prefix] for prefix in _UNIT.findall(folded)}
 
 
 def in_micromolar(

@@ -4,6 +4,7 @@ long              drug, line, dose, value; or a column of values for each replic
 doses in columns  drug, line, and a column headed by each dose
 doses in rows     drug, dose, and a column for each line; or line, dose, and a column for each drug
 
+A table that names no drug is of one, or of one to a sheet.
 As in Prism, a heading that is repeated or left blank marks a further replicate.
 """
 
@@ -16,29 +17,25 @@ import pandas as pd
 
 from macau_explorer.engine.data.names import key
 from macau_explorer.engine.errors import Option, OptionError, UserError
-from macau_explorer.engine.importing import cells, rosters
+from macau_explorer.engine.importing import cells, repeats, rosters
 from macau_explorer.engine.importing.rosters import DRUG, LINE
 from macau_explorer.engine.importing.sheet import Inputs, Sheet
 from macau_explorer.engine.importing.wells import doses, viability
 from macau_explorer.engine.importing.wells.viability import READINGS
-from macau_explorer.engine.text import some
 
 # These are matched against the keys of headers.
 _SUMMARY = re.compile(r".*((ic|ec|gi)50|auc|aac|area|dss).*")
-_STATISTIC = re.compile(r".*(sd|sem|stdev|std|error|cv)|(sd|sem|stdev|std|cv).*")
 _PLATE = re.compile(r"(assay)?(plate|barcode)(id|name|no|number|barcode)?")
 _REPLICATE = re.compile(
     r"(bio|biological|tech|technical)?(rep|replicate|repeat|experiment|run|batch)(id|no|number)?|date"
 )
-_POSITION = re.compile(r"(well|row|col|column|position|index|unnamed)(id|name|no|number|position|\d+)?|id|n")
 _DOSE_UNIT = re.compile(r"(dose|conc|concentration)units?")
 _VALUE = re.compile(r"(value|response|readout|reading|result|y)\d*|(rep|replicate|r)?\d+")
-_TIME = re.compile(r"\d(h|hrs?|hours?|d|days?)$|(day|time)\d")
 _NO_CELLS = re.compile(r"blank|empty|medi(a|um)(only)?|nocells?|background")
 
-_REPLICATE_MARK = re.compile(r"(:Y\d+|[-_ ]+\(?rep(licate)?[_ ]?\d+\)?)$", re.IGNORECASE)
+# Prism marks replicates so.
+_SUBCOLUMN = re.compile(r":Y\d+$")
 _FEWEST_DOSE_COLUMNS = 3
-_MOST_CONDITIONS = 12
 
 
 def are_wells(sheet: Sheet, measure: str | None) -> bool:
@@ -49,7 +46,7 @@ def are_wells(sheet: Sheet, measure: str | None) -> bool:
     if any(_SUMMARY.fullmatch(key(sheet.header[position])) for position in values):
         return False
     if (column := _dose_column(sheet)) is None:
-        return not sheet.has("value") and bool(_dose_headings(sheet))
+        return sheet.has(*DRUG.roles) and not sheet.has("value") and bool(_dose_headings(sheet))
     naming = [sheet.roles[role] for role in (*DRUG.roles, *LINE.roles) if sheet.has(role)]
     first_doses: dict[tuple[str, ...], str] = {}
     return any(
@@ -79,7 +76,9 @@ def read_wells(sheet: Sheet, inputs: Inputs) -> tuple[pd.DataFrame, pd.DataFrame
         wells[side.noun] = rosters.enrol(notes, side)[0].array
     named = (wells["line"] != "") & ((wells["drug"] != "") | (wells["dose"] == 0))
     sheet.require_names(named.set_axis(notes.index), values[:, None])
-    _refuse_conditions(sheet, wells, notes)
+    # Wells at one dose are replicates, unless a column such as the time or a second drug tells them apart.
+    treated = wells[["drug", "line", "dose"]].assign(row=notes.index)[wells["dose"] > 0]
+    repeats.check_repeats(sheet, treated.drop_duplicates().set_index("row"), sheet.unread())
     fractions = viability.as_fractions(wells, measure, sheet.name, inputs.report)
     return wells[["drug", "line", "dose"]].assign(viability=fractions), notes
 
@@ -92,17 +91,12 @@ def _long_form(sheet: Sheet, inputs: Inputs) -> tuple[pd.DataFrame, np.ndarray, 
     for role, pattern in (("plate", _PLATE), ("replicate", _REPLICATE), ("unit", _DOSE_UNIT)):
         if found := _spare(sheet, pattern.fullmatch):
             sheet.assign(role, found[0])
-    lacking = [side.noun for side in (LINE, DRUG) if not sheet.has(*side.roles)]
-    if column is None:
-        form, heads, headings = "doses in columns", "dose", _dose_headings(sheet)
-        if not headings:
-            raise sheet.lacks(*(("dose", "the doses") if not lacking else (lacking[0], f"the {lacking[0]}s")))
-    elif lacking:
-        form, heads, headings = "doses in rows", lacking[0], _name_headings(sheet, lacking[0])
-    else:
-        form, heads, headings = "one dose to a row", "", _value_headings(sheet, measure)
+    if not sheet.has(*DRUG.roles, *LINE.roles) and (sheets := sheet.find("Sheet")):
+        sheet.assign("drug", sheets[0])
+    heads, headings = _headings(sheet, measure)
+    form = {"": "one dose to a row", "dose": "doses in columns"}.get(heads, "doses in rows")
     sheet.reading.layout = f"Wells, {form}"
-    chosen = measure or viability.settled_by([*headings.values(), *_titles(sheet)]) or ""
+    chosen = measure or viability.settled_by([*headings.values(), *map(" ".join, _titles(sheet))]) or ""
     if chosen not in READINGS:
         raise OptionError(
             f"{sheet.name} has values at several doses of a drug, so they are wells, and curves will be fitted to "
@@ -114,26 +108,43 @@ def _long_form(sheet: Sheet, inputs: Inputs) -> tuple[pd.DataFrame, np.ndarray, 
         "Responses", "measure", f"Read as {READINGS[chosen].label.removeprefix('Wells: ')} in wells."
     )
 
-    unused = [position for position in _spare(sheet) if position not in headings]
-    inputs.report.tally(
-        "Files",
-        "text columns",
-        f"Columns of {sheet.name} that are not used",
-        [sheet.header[p] for p in unused],
-    )
-    sheet.roles |= {
-        f"condition {position}": position for position in unused if _may_be_condition(sheet, position)
-    }
     notes, values = sheet.records(list(headings))
+    sheet.note_unread()
     notes = notes.iloc[np.repeat(np.arange(len(notes)), len(headings))]
     if heads:
         notes = notes.assign(**{heads: np.tile(list(headings.values()), len(values))})
-    if len(lacking) > 1:
+    if not sheet.has(*DRUG.roles) and heads != "drug":
         notes = notes.assign(drug=(drug := _only_drug(sheet)))
         inputs.report.say(
             "Drugs", "one drug", f"No column names a drug, so it is called “{drug}”.", warning=True
         )
     return notes, values.ravel(), chosen
+
+
+def _headings(sheet: Sheet, measure: str | None) -> tuple[str, dict[int, str]]:
+    """The columns of values with their headings, and what those name: "dose", "line", "drug" or nothing."""
+    has_lines = sheet.has(*LINE.roles)
+    if not sheet.has("dose"):
+        if not (headings := _dose_headings(sheet)):
+            raise sheet.lacks("dose", "the doses") if has_lines else sheet.lacks("line", "the lines")
+        return "dose", headings
+    free = [p for p in sheet.spare(numeric=True) if not _is_about_the_well(sheet.header[p])]
+    keys = [key(sheet.header[position]) for position in free]
+    # A line may be called 697, and a column of vehicle may stand among the drugs.
+    are_values = any(
+        _holds_values(name) for name in keys if not (name.isdecimal() or doses.VEHICLES.fullmatch(name))
+    )
+    if has_lines and (sheet.has(*DRUG.roles, "value") or are_values):
+        return "", _value_headings(sheet, free, measure)
+    if are_values or not free:
+        raise (
+            sheet.lacks("value", "the values of the wells") if has_lines else sheet.lacks("line", "the lines")
+        )
+    headings = _with_blank_ones(sheet, free)
+    names = repeats.marked_stems(_SUBCOLUMN.sub("", text) for text in headings.values())
+    return "drug" if has_lines else "line", dict(
+        zip(headings, repeats.numbered_stems(names) or names, strict=True)
+    )
 
 
 def _doses(sheet: Sheet, inputs: Inputs, notes: pd.DataFrame) -> np.ndarray:
@@ -157,11 +168,11 @@ def _doses(sheet: Sheet, inputs: Inputs, notes: pd.DataFrame) -> np.ndarray:
     return micromolar
 
 
-def _titles(sheet: Sheet) -> list[str]:
-    return [cells.label(cell) for row in sheet.table.above for cell in row if cell.strip()]
+def _titles(sheet: Sheet) -> list[list[str]]:
+    return [[cells.label(cell) for cell in row if cell.strip()] for row in sheet.table.above]
 
 
-def _spare(sheet: Sheet, wanted: Callable[[str], object] = bool) -> list[int]:
+def _spare(sheet: Sheet, wanted: Callable[[str], object]) -> list[int]:
     """The named columns without a role whose header has such a key."""
     free = sorted([*sheet.spare(numeric=True), *sheet.spare(numeric=False)])
     return [position for position in free if wanted(key(sheet.header[position]))]
@@ -180,11 +191,7 @@ def _dose_headings(sheet: Sheet) -> dict[int, str]:
     headings = {position: sheet.header[position] for position in sheet.spare(numeric=True)}
     found = [text for text in headings.values() if doses.is_dose(text)]
     is_numbering = found == [str(number) for number in range(1, len(found) + 1)]
-    if (
-        len(set(found)) < _FEWEST_DOSE_COLUMNS
-        or is_numbering
-        or not (sheet.has(*DRUG.roles) and sheet.has(*LINE.roles))
-    ):
+    if len(set(found)) < _FEWEST_DOSE_COLUMNS or is_numbering or not sheet.has(*LINE.roles):
         return {}
     # One that starts as a dose and is none is refused later, by name.
     return _with_blank_ones(
@@ -192,32 +199,17 @@ def _dose_headings(sheet: Sheet) -> dict[int, str]:
     )
 
 
-def _name_headings(sheet: Sheet, noun: str) -> dict[int, str]:
-    named = [p for p in sheet.spare(numeric=True) if not _is_about_the_well(key(sheet.header[p]))]
-    if not named or any(
-        _holds_values(key(sheet.header[p])) and not sheet.header[p].isdecimal() for p in named
-    ):
-        raise sheet.lacks(noun, f"the {noun}s")
-    headings, present = _with_blank_ones(sheet, named), set(sheet.header)
-    for position, text in headings.items():
-        # pandas and R number the repeats of a heading.
-        stem = re.sub(r"\.\d+$", "", text)
-        headings[position] = _REPLICATE_MARK.sub("", stem if stem in present else text)
-    return headings
-
-
-def _value_headings(sheet: Sheet, measure: str | None) -> dict[int, str]:
+def _value_headings(sheet: Sheet, free: list[int], measure: str | None) -> dict[int, str]:
     if sheet.has("value"):
         return _with_blank_ones(sheet, [sheet.roles["value"]])
-    keys = {position: key(sheet.header[position]) for position in sheet.spare(numeric=True)}
-    free = [position for position, name in keys.items() if not _is_about_the_well(name)]
+    keys = {position: key(sheet.header[position]) for position in free}
     own = READINGS[measure if measure in READINGS else "viability_percent"].columns
     found = (
         [p for p in free if re.search(own, keys[p])] or [p for p in free if _holds_values(keys[p])] or free
     )
     # Several columns are replicates if only a number tells their headers apart, and it is not a time.
     stems = {re.sub(r"\d+", "", keys[position]) for position in found}
-    if len(stems) != 1 or (len(found) > 1 and _TIME.search(keys[found[0]])):
+    if len(stems) != 1 or (len(found) > 1 and repeats.is_condition(sheet.header[found[0]])):
         raise sheet.lacks("value", "the values of the wells")
     if len(found) == 1:
         sheet.assign("value", found[0])
@@ -243,29 +235,10 @@ def _holds_values(name: str) -> bool:
     )
 
 
-def _is_about_the_well(name: str) -> bool:
-    return any(pattern.fullmatch(name) for pattern in (_PLATE, _REPLICATE, _POSITION, _STATISTIC))
-
-
-def _may_be_condition(sheet: Sheet, position: int) -> bool:
-    few = len({row[position] for row in sheet.table.sample}) <= _MOST_CONDITIONS
-    return few and not _is_about_the_well(key(sheet.header[position]))
-
-
-def _refuse_conditions(sheet: Sheet, wells: pd.DataFrame, notes: pd.DataFrame) -> None:
-    """Wells at one dose are replicates, unless a column such as the time or a second drug tells them apart."""
-    treated = (wells["dose"] > 0).to_numpy()
-    for role in notes.filter(like="condition "):
-        texts = notes[role].set_axis(wells.index)[treated]
-        groups = [wells[name][treated] for name in ("drug", "line", "dose")]
-        if texts.nunique() <= _MOST_CONDITIONS and texts.groupby(groups).nunique().max() > 1:
-            header = sheet.header[sheet.roles[role]]
-            raise OptionError(
-                f"Wells of {sheet.name} with the same drug, line and dose differ in “{header}” "
-                f"({some(texts.unique())}). Import each of these apart or, if they are replicates, ignore the column",
-                Option("ignore", (header,)),
-                ".",
-            )
+def _is_about_the_well(header: str) -> bool:
+    """Such as its position or an SD. "Rep 1" is a column of values, though."""
+    is_numbered = header[-1].isdigit()
+    return repeats.is_statistic(header) or (repeats.is_bookkeeping(header) and not is_numbered)
 
 
 def _named(names: pd.DataFrame, pattern: re.Pattern[str]) -> np.ndarray:

@@ -58,6 +58,8 @@ FORMS = {
     "repeated doses": across(["drug", "line"], "dose", lambda dose, _: f"{dose:g} uM" if dose else "DMSO"),
     "a title with the unit": ",,Concentration (nM)\n"
     + text_of(across(["drug", "line"], "dose", lambda dose, replicate: once(f"{dose * 1000:g}", replicate))),
+    "a title about other things": "Half-log doses from a stock concentration of 10 mM\n" + text_of(PLAIN),
+    "Prism, numbered lines": across(["drug", "dose"], "line", lambda line, replicate: f"{line}_{replicate}"),
     "Prism, lines across": across(["drug", "dose"], "line", once),
     "Prism, drugs across": across(["line", "dose"], "drug", lambda drug, replicate: f"{drug}:Y{replicate}"),
 }
@@ -91,6 +93,32 @@ def test_the_stored_areas_and_ic50s_are_the_planted_ones(lab):
 @pytest.mark.parametrize("form", FORMS)
 def test_each_form_gives_the_same_curves(lab, expected, form):
     check(screen(lab, FORMS[form]), expected)
+
+
+def test_one_drug_is_named_after_its_file_and_several_after_their_sheets(lab, expected):
+    tables = {
+        drug: own.drop(columns="drug") for drug, own in across(["drug", "dose"], "line").groupby("drug")
+    }
+    one = [
+        tables[DRUGS[0]],
+        *(
+            FORMS[form].query("drug == @DRUGS[0]").drop(columns="drug")
+            for form in ("numbered replicates", "doses in columns")
+        ),
+    ]
+    for given in one:
+        check(
+            screen(lab, lab.file(renamed(given), f"{DRUGS[0]}.csv")), expected[expected["drug"] == DRUGS[0]]
+        )
+    with pd.ExcelWriter(path := lab.folder / "book.xlsx") as book:
+        for drug, own in tables.items():
+            own.to_excel(book, sheet_name=drug, index=False)
+    check(screen(lab, path, sheets={"response": "*"}), expected)
+
+
+def test_one_condition_can_be_chosen(lab, expected):
+    both = pd.concat([PLAIN.assign(hours=72), PLAIN.assign(hours=24, value=100)], ignore_index=True)
+    check(screen(lab, both, where={"hours": "72"}), expected)
 
 
 def test_fractions_and_inhibition_give_the_same_curves(lab, expected):
@@ -137,8 +165,15 @@ def test_choosing_the_column_of_values_does_not_average_them_either(lab):
         (PLAIN.assign(value=PLAIN["value"] / 100), "viability_percent", "least affected wells"),
         (PLAIN.assign(value=100 - PLAIN["value"]), "viability_percent", "would rise with the dose"),
         (renamed(TREATED), "signal", "no vehicle well"),
-        (renamed(LONG, replicate="Time"), "viability_percent", "differ in “Time”"),
+        (renamed(LONG, replicate="Time"), "viability_percent", "differ in the column “Time”"),
         (renamed(dose="dose_um").assign(unit="nM"), "viability_percent", "in nM and in µM"),
+        (
+            FORMS["replicates in columns"].rename(
+                columns={"Rep 1": "viability 24h", "Rep 2": "viability 72h"}
+            ),
+            "viability_percent",
+            "Which column",
+        ),
         (renamed(dose="Dose (µg/mL)"), "viability_percent", "molar masses"),
         (PLAIN.assign(dose=PLAIN["dose"] / 1e6), "viability_percent", "highest dose would be 1e-05 µM"),
         (renamed(TREATED.assign(dose=np.log10(TREATED["dose"]))), "viability_percent", "dose is negative"),
