@@ -1,7 +1,7 @@
 // Saving a figure: PNG, SVG whose heatmap cells are real rectangles, or a bundle with its numbers.
 (() => {
   const SVG = "http://www.w3.org/2000/svg";
-  const [MARGIN, LINE_HEIGHT] = [16, 18];
+  const [MARGIN, LEADING] = [16, 5];
 
   async function loadImage(source) {
     const image = new Image();
@@ -48,11 +48,12 @@
     return lines;
   }
 
-  function heading({ title, caption }, family, width) {
-    const lines = [[title, 600, 14], [caption, 400, 12]].flatMap(([text, weight, size]) =>
+  function heading({ title, caption }, { family, size: font }, width) {
+    const lines = [[title, 600, font + 2], [caption, 400, Math.min(font, 12)]].flatMap(([text, weight, size]) =>
       wrapped(text, `${weight} ${size}px ${family}`, width).map((line) => ({ line, weight, size })));
-    return lines.map(({ line, weight, size }, index) => {
-      const place = { x: MARGIN, y: 6 + LINE_HEIGHT * (index + 1) };
+    let y = 6;
+    return lines.map(({ line, weight, size }) => {
+      const place = { x: MARGIN, y: (y += size + LEADING) };
       const text = element("text", { ...place, class: "heading", "font-size": size, "font-weight": weight, "font-family": family });
       text.textContent = line;
       return text;
@@ -62,7 +63,7 @@
   async function draw(button) {
     const plot = button.closest("section").querySelector(".js-plotly-plot");
     if (!plot) return {};
-    const [width, height] = [Math.max(plot.clientWidth, 760), plot.clientHeight];
+    const [width, height] = [+button.dataset.width || Math.max(plot.clientWidth, 760), plot.clientHeight];
     const text = await Plotly.toImage(plot, { format: "svg", width, height, imageDataOnly: true });
     const inner = new DOMParser().parseFromString(text, "image/svg+xml").documentElement;
     const bitmap = inner.querySelector(".heatmaplayer image");
@@ -72,8 +73,8 @@
       inner.querySelectorAll(".shapelayer path").forEach((outline) => outline.remove());
     }
     // With room to spare, as another program may draw the text in a wider font.
-    const headings = heading(button.dataset, plot.layout.font.family, 0.9 * width - 2 * MARGIN);
-    const top = MARGIN + LINE_HEIGHT * headings.length;
+    const headings = heading(button.dataset, plot.layout.font, 0.9 * width - 2 * MARGIN);
+    const top = +headings.at(-1).getAttribute("y") + 10;
     const body = element("g", { transform: `translate(0,${top})` });
     body.append(...inner.childNodes);
     const size = { width, height: height + top };

@@ -33,7 +33,11 @@
   }
 
   macau.forgetCohort = () => (sharedQuery = "");
-  macau.redraw = () => macau.set("redraw", Math.random());
+  macau.redraw = () => {
+    macau.set("window", (drawnFor = innerWidth));
+    macau.set("redraw", Math.random());
+  };
+  macau.sharedOptions = sharedOptions;
   macau.reveal = (clicked) => (revealing = clicked.closest("[data-reveals]")?.dataset.reveals);
 
   macau.go = (href) => {
@@ -70,11 +74,12 @@
     macau.reveal(link);
   });
 
-  document.addEventListener("submit", (event) => {
-    if (event.target.id !== "search") return;
-    event.preventDefault();
-    macau.go(`${prefix()}search?${new URLSearchParams([...sharedOptions(), ...new FormData(event.target)])}`);
-  }, true);
+  // A phone that is turned gets figures for its new width.
+  let drawnFor = innerWidth;
+  addEventListener("resize", () => {
+    clearTimeout(macau.resizing);
+    macau.resizing = setTimeout(() => Math.abs(innerWidth - drawnFor) > drawnFor / 8 && macau.redraw(), 300);
+  });
 
   Object.assign(dash_clientside.macau, {
     start() {

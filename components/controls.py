@@ -82,7 +82,7 @@ def choice(
     """A few alternatives, all in sight. The keys may be text, numbers or booleans."""
     control = dmc.SegmentedControl(
         **_bound(name, resets, _text(getattr(view, name))),
-        data=[{"value": _text(key), "label": text} for key, text in options.items()],
+        data=[{"value": _text(key), "label": said} for key, said in options.items()],
         transitionDuration=0,
         **labelled(label),
     )
@@ -90,7 +90,14 @@ def choice(
 
 
 def number(
-    view: BaseModel, name: str, label: str, *, step: float = 1, resets: Sequence[str] = (), width: int = 130
+    view: BaseModel,
+    name: str,
+    label: str,
+    *,
+    step: float = 1,
+    placeholder: str = (""),
+    resets: Sequence[str] = (),
+    width: int = 130,
 ) -> Component:
     """Its bounds are the field's own."""
     bounds = type(view).model_fields[name].metadata
@@ -106,11 +113,18 @@ def number(
         **limits,
         label=label,
         step=step,
+        placeholder=placeholder,
         allowDecimal=step < 1,
         # On Enter or on leaving the box: half-typed numbers must not reach the link.
         debounce=True,
         hideControls=True,
         w=width,
+    )
+
+
+def text(view: BaseModel, name: str, label: str, *, placeholder: str = "", width: int = 260) -> Component:
+    return dmc.TextInput(
+        **_bound(name, (), getattr(view, name)), label=label, placeholder=placeholder, debounce=True, w=width
     )
 
 

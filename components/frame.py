@@ -12,7 +12,7 @@ from macau_explorer.components.elements import button, labelled
 from macau_explorer.components.jobs import job_clock
 from macau_explorer.components.links import link
 from macau_explorer.components.page import Page
-from macau_explorer.components.views import FitView, View, recommended_options
+from macau_explorer.components.views import SHARED_OPTIONS, FitView, View, recommended_options
 from macau_explorer.engine import settings
 
 PRODUCT = "Macau Explorer"
@@ -23,7 +23,7 @@ _THEME = {
     "defaultRadius": "md",
     "respectReducedMotion": True,
 }
-_STORES = ("address", "redraw", "drawing", "drawn", "jobs-wanted", "jobs-queued", "jobs-unwanted")
+_STORES = ("address", "window", "redraw", "drawing", "drawn", "jobs-wanted", "jobs-queued", "jobs-unwanted")
 
 
 def frame(*, signed_in: bool) -> Component:
@@ -31,8 +31,20 @@ def frame(*, signed_in: bool) -> Component:
         html.Button("Sign out", className="button"), method="post", action=f"{settings.url_prefix()}logout"
     )
     logo = html.Img(src=f"{settings.url_prefix()}assets/logo.svg", alt="", width=26, height=26)
+    combobox: dict[str, Any] = {
+        "role": "combobox", "aria-controls": "suggestions", "aria-expanded": "false", "aria-autocomplete": "list",
+    }  # fmt: skip
     search = html.Form(
-        dmc.TextInput(name="q", placeholder="Find a drug, target, pathway or line", **labelled("Search")),
+        [
+            dmc.TextInput(
+                placeholder="Find a drug, gene, pathway, tissue or line",
+                autoComplete="off",
+                spellCheck=False,
+                inputProps=combobox | {"maxLength": 200},
+                **labelled("Search"),
+            ),
+            html.Div(id="suggestions", role="listbox", **labelled("Suggestions")),
+        ],
         role="search",
         id="search",
     )
@@ -63,7 +75,7 @@ def frame(*, signed_in: bool) -> Component:
         id="page",
         tabIndex=-1,
     )
-    shared: dict[str, Any] = {"data-shared": " ".join(FitView.model_fields)}
+    shared: dict[str, Any] = {"data-shared": " ".join(SHARED_OPTIONS)}
     pages = html.Nav(id="navigation", **labelled("Pages"), **shared)
     shell = html.Div([top, pages, main], className="shell")
     toast = html.Div(id="toast", role="status")

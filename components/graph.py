@@ -18,13 +18,22 @@ SERIES = (
 )  # fmt: skip
 Ends = tuple[str, str]
 HIGH_IS_SENSITIVE, LOW_IS_SENSITIVE = ("resistant", "sensitive"), ("sensitive", "resistant")
+FONT_SIZE = 12
 _TITLE_HEIGHT = 76
+# plotly.js would otherwise offer to upload the figure to its makers' cloud.
+CONFIG: Any = {"showSendToCloud": False, "displayModeBar": False}
 _INK, _GRID = "#27313d", "#e4e8ee"
 _FONT = "Inter, system-ui, Segoe UI, Helvetica, Arial, sans-serif"
 
 
 def escape(text: object) -> str:
     return html.escape(str(text), quote=False)
+
+
+def shortened(name: str, most: int) -> str:
+    """Both ends stay, since names often differ only in their last part."""
+    tail = most // 3
+    return name if len(name) <= most else f"{name[: most - tail - 1]}…{name[-tail:]}"
 
 
 def figure(traces: Sequence[Mapping[str, Any]], *, height: int, **layout: Any) -> Figure:
@@ -34,7 +43,7 @@ def figure(traces: Sequence[Mapping[str, Any]], *, height: int, **layout: Any) -
     """
     base = {
         "height": height,
-        "font": {"family": _FONT, "size": 12, "color": _INK},
+        "font": {"family": _FONT, "size": FONT_SIZE, "color": _INK},
         "paper_bgcolor": "rgba(0,0,0,0)",
         "plot_bgcolor": "rgba(0,0,0,0)",
         "margin": {"l": 16, "r": 16, "t": 16, "b": 16},
@@ -51,7 +60,7 @@ def figure(traces: Sequence[Mapping[str, Any]], *, height: int, **layout: Any) -
 def axis(title: str = "", ends: Ends | None = None, **options: Any) -> dict[str, Any]:
     """A numeric axis. `title` is plain text, and `ends` say what its low and its high values mean."""
     ways = f"<br><span style='font-size:90%'>← {escape(ends[0])} · {escape(ends[1])} →</span>" if ends else ""
-    heading = {"text": escape(title) + ways, "standoff": 8, "font": {"size": 12}}
+    heading = {"text": escape(title) + ways, "standoff": 8, "font": {"size": FONT_SIZE}}
     return {
         "title": heading,
         "automargin": True,
@@ -110,7 +119,6 @@ def graph(key: str, drawn: Figure) -> Component:
         id={"graph": key},
         figure=drawn,
         responsive=True,
-        style={"height": drawn["layout"]["height"]},
-        # plotly.js would otherwise offer to upload the figure to its makers' cloud.
-        config={"showSendToCloud": False, "displayModeBar": False},
+        style={side: drawn["layout"][side] for side in ("width", "height") if side in drawn["layout"]},
+        config=CONFIG,
     )

@@ -23,7 +23,16 @@ _FIT_SETTINGS = {"within", "line_features", "drug_features", "seed", "chains", "
 
 
 class View(BaseModel):
+    """`figure` is the key of the panel that the other options style. Sizes are in pixels."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
+
+    figure: str = Field("", max_length=100)
+    figure_title: str = Field("", max_length=300)
+    figure_width: int | None = Field(None, ge=240, le=4000)
+    figure_height: int | None = Field(None, ge=160, le=8000)
+    figure_font: int | None = Field(None, ge=6, le=36)
+    figure_limit: float | None = Field(None, ge=0.0001, le=100_000)
 
     def changed(self, **changes: Any) -> Self:
         """None returns an option to its default."""
@@ -60,7 +69,7 @@ class FitView(FitSpec, View):
 
     def shared(self, **changes: Any) -> "FitView":
         """These options alone, for a link to another page."""
-        return FitView(**{name: getattr(self, name) for name in FitView.model_fields} | changes)
+        return FitView(**{name: getattr(self, name) for name in SHARED_OPTIONS} | changes)
 
     def permutation_task(self, spec: FitSpec | None = None) -> PermutationTask:
         return PermutationTask(spec=(spec or self).fit_spec(), permutations=self.permutations, null=self.null)
@@ -81,6 +90,9 @@ class FitView(FitSpec, View):
             "Model": self.model.label,
             "Settings": ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in settings.items()),
         }
+
+
+SHARED_OPTIONS = [name for name in FitView.model_fields if name not in View.model_fields]
 
 
 class WholeTissueView(FitView):

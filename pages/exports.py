@@ -11,7 +11,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from macau_explorer.components import naming
-from macau_explorer.components.graph import marked_as_simulated, titled
+from macau_explorer.components.figure_style import styled
+from macau_explorer.components.graph import titled
 from macau_explorer.components.links import link
 from macau_explorer.components.page import Block, Page, Panel
 from macau_explorer.components.views import Source, View
@@ -22,6 +23,8 @@ from macau_explorer.engine.jobs import store
 from macau_explorer.engine.tables import csv_blocks
 from macau_explorer.pages.router import resolve
 
+# The width in pixels that a figure is fitted to outside the app.
+PAPER_WIDTH = 1000
 RECOMPUTE = "macau-explorer recompute manifest.json --out numbers.csv"
 
 
@@ -86,9 +89,9 @@ def standalone_figure(address: str, key: str | None) -> go.Figure:
     """Raises store.Pending if the view's results have yet to be computed."""
     page, view = resolve(address)
     panel = _chosen(page, view, key, with_figure=True)
+    panel = styled(panel, view, PAPER_WIDTH)
     assert panel.figure is not None
-    figure = marked_as_simulated(panel.figure) if view.is_simulated() else panel.figure
-    return titled(figure, panel.title, naming.caption(panel, view))
+    return titled(panel.figure, panel.title, naming.caption(panel, view))
 
 
 def whole_content(page: Page[Any], view: View) -> Sequence[Block]:

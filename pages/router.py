@@ -24,6 +24,8 @@ from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.jobs.store import Pending
 from macau_explorer.pages import PAGES
 
+# Widths of the browser's window, in pixels.
+LAPTOP, _NARROWEST_WINDOW = 1366, 320
 _START = "findings"
 _PARTS = ("navigation", "heading", "controls", "content")
 
@@ -47,7 +49,7 @@ def resolve(address: str) -> tuple[Page[Any], View]:
     return PAGES[path], parse_view(PAGES[path].view, query).completed()
 
 
-def draw(address: str) -> Drawing:
+def draw(address: str, window: float = LAPTOP) -> Drawing:
     path, query = _parts(address)
     try:
         page, view = resolve(address)
@@ -59,7 +61,7 @@ def draw(address: str) -> Drawing:
     ]
     while True:
         try:
-            controls, content = _draw_view(page, view)
+            controls, content = _draw_view(page, view, window)
             return Drawing(content, page, view, controls, resets)
         except StaleChoice as stale:
             resets.append(_reset_notice(stale))
@@ -79,8 +81,9 @@ def register_callbacks(app: Dash) -> None:
         Output("drawing", "data"),
         Input("redraw", "data"),
         State("address", "data"),
+        State("window", "data"),
         prevent_initial_call=True,
-    )(lambda _redraw, address: _reply(address))
+    )(lambda _redraw, address, window: _reply(address, window))
     in_browser("start", Input("page", "id"), initial=True)
     in_browser(
         "paint",
@@ -104,9 +107,9 @@ def _parts(address: str) -> tuple[str, str]:
     return path or _START, query
 
 
-def _reply(address: str) -> dict[str, Any]:
+def _reply(address: str, window: float) -> dict[str, Any]:
     """What `paint` in navigation.js takes."""
-    drawing = draw(address)
+    drawing = draw(address, max(window, _NARROWEST_WINDOW))
     page, view = drawing.page, drawing.view
     name = heading_of(page, view) if page else "Page not found"
     heading = [html.H1(name), html.P(page.summary) if page else None]
@@ -121,7 +124,9 @@ def _reply(address: str) -> dict[str, Any]:
     }
 
 
-def _draw_view(page: Page[Any], view: View) -> tuple[Sequence[Component | None], list[Component | None]]:
+def _draw_view(
+    page: Page[Any], view: View, window: float
+) -> tuple[Sequence[Component | None], list[Component | None]]:
     """The toolbar and the content. Raises StaleChoice."""
     controls: Sequence[Component | None] = ()
     content: list[Component | None] = []
@@ -131,7 +136,7 @@ def _draw_view(page: Page[Any], view: View) -> tuple[Sequence[Component | None],
         controls = page.controls(view)
         content.append(simulation_notice() if view.is_simulated() else None)
         content += [
-            draw_panel(block, page.path, view) if isinstance(block, Panel) else block
+            draw_panel(block, page.path, view, window) if isinstance(block, Panel) else block
             for block in page.content(view)
         ]
     except Pending as pending:

@@ -14,7 +14,7 @@ from macau_explorer.components.graph import NEUTRAL, SERIES, Ends, axis, escape,
 from macau_explorer.components.page import Figure, RowLink
 from macau_explorer.engine.correlation import Correlation, correlate
 
-_PLOT_HEIGHT, _GAP = 240, 116
+_PLOT_HEIGHT, _GAP, _NARROWEST_PLOT = 240, 132, 300
 _EXTREMES_NAMED = 2
 _MOST_POINTS, _OUTERMOST_KEPT = 2000, 100
 _SMALLEST_P = 1e-16
@@ -50,23 +50,17 @@ def scatter(
 ) -> Figure:
     """The extreme points of each plot are labelled, and those in its `named`. `share_y` holds along a row."""
     columns = min(columns, len(plots))
-    rows = math.ceil(len(plots) / columns)
-    height = _PLOT_HEIGHT * (1.5 if rows == 1 and columns < 3 else 1)
-    total = rows * height + (rows - 1) * _GAP
     groups = sorted({group for plot in plots for group in set(plot.points.get("group", []))})
     traces: list[dict[str, Any]] = []
     layout: dict[str, Any] = {"annotations": []}
     for index, plot in enumerate(plots):
         row, column = divmod(index, columns)
         x, y = (f"{letter}{index + 1 if index else ''}" for letter in "xy")
-        top, left = 1 - row * (height + _GAP) / total, column / columns
-        indent = 0.075 if plot.y_title else 0.04
-        x_domain = [left + indent if column else 0, 1 if column == columns - 1 else left + 1 / columns - 0.02]
-        layout[x.replace("x", "xaxis")] = axis(plot.x_title or x_title, x_ends, anchor=y, domain=x_domain)
+        layout[x.replace("x", "xaxis")] = axis(plot.x_title or x_title, x_ends, anchor=y)
         if share_x and index:
             layout[x.replace("x", "xaxis")]["matches"] = "x"
         title = plot.y_title or ("" if column else y_title)
-        y_axis = axis(title, y_ends if title else None, anchor=x, domain=[max(top - height / total, 0), top])
+        y_axis = axis(title, y_ends if title else None, anchor=x)
         if share_y and column:
             y_axis["matches"] = f"y{row * columns + 1 if row else ''}"
         layout[y.replace("y", "yaxis")] = y_axis
@@ -83,13 +77,45 @@ def scatter(
     for group in groups:
         next(trace for trace in traces if trace.get("name") == escape(group))["showlegend"] = True
     margin = {"l": 56, "r": 16, "t": 86 if groups else 56, "b": 52}
-    return figure(
-        traces,
-        height=int(total) + margin["t"] + margin["b"],
-        margin=margin,
-        showlegend=bool(groups),
-        **layout,
-    )
+    drawn_figure = figure(traces, height=0, margin=margin, showlegend=bool(groups), **layout)
+    _arrange(drawn_figure["layout"], columns)
+    return drawn_figure
+
+
+def fit_columns(drawn: Figure, width: float) -> None:
+    """Change a figure of several plots so that each has room for its caption."""
+    layout = drawn["layout"]
+    top_row = [
+        suffix
+        for suffix in _suffixes(layout)
+        if layout[(f"yaxis{suffix}")]["domain"] == layout["yaxis"]["domain"]
+    ]
+    if (columns := max(int(width // _NARROWEST_PLOT), 1)) >= len(top_row):
+        return
+    for suffix in _suffixes(layout)[::columns]:
+        if not layout[f"yaxis{suffix}"]["title"]["text"]:
+            layout[f"yaxis{suffix}"]["title"] = layout["yaxis"]["title"]
+    _arrange(layout, columns)
+
+
+def _suffixes(layout: dict[str, Any]) -> list[str]:
+    """Those of each plot's axes, in order."""
+    return [name.removeprefix("xaxis") for name in layout if name.startswith("xaxis")]
+
+
+def _arrange(layout: dict[str, Any], columns: int) -> None:
+    suffixes = _suffixes(layout)
+    rows = math.ceil(len(suffixes) / columns)
+    height = _PLOT_HEIGHT * (1.5 if rows == 1 and columns < 3 else 1)
+    total = rows * height + (rows - 1) * _GAP
+    for index, suffix in enumerate(suffixes):
+        row, column = divmod(index, columns)
+        top, left = 1 - row * (height + _GAP) / total, column / columns
+        indent = 0.075 if layout[f"yaxis{suffix}"]["title"]["text"] else 0.04
+        right = 1 if column == columns - 1 else left + 1 / columns - 0.02
+        layout[f"xaxis{suffix}"]["domain"] = [left + indent if column else 0, right]
+        layout[f"yaxis{suffix}"]["domain"] = [max(top - height / total, 0), top]
+    layout["height"] = int(total) + layout["margin"]["t"] + layout["margin"]["b"]
 
 
 def _statistics(fit: Correlation) -> str:

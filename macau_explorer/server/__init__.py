@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from flask import Flask, Response
+from flask import Flask, Response, request
 
 from macau_explorer.engine import settings
 from macau_explorer.engine.errors import UserError
+from macau_explorer.pages.search import suggestions
 from macau_explorer.server import access, bodies, credentials, downloads, responses, uploads
 
 
@@ -13,6 +14,11 @@ def add_routes(server: Flask) -> None:
     prefix = settings.url_prefix()
     server.register_blueprint(downloads.blueprint, url_prefix=prefix)
     server.register_blueprint(uploads.blueprint, url_prefix=prefix)
+    server.add_url_rule(
+        (f"{prefix}suggestions"),
+        "suggestions",
+        lambda: suggestions(request.query_string.decode(errors="replace")),
+    )
     server.add_url_rule(f"{prefix}health", "health", lambda: {"status": "ok"})
 
 

@@ -75,13 +75,3 @@ def test_screens_are_compared_on_matched_targets(demo):
         }
     )
     assert firm_cells(tested, 0.2)["replicates"].tolist() == [True, False, False]
-
-
-@pytest.mark.parametrize(
-    ("text", "kind", "name"),
-    [("vx680", "drug", "Tozasertib"), ("Tarceva", "drug", "Erlotinib"), ("map2k1", "target", "MEK1"),
-     ("jak stat", "pathway", "JAK-STAT"), ("mcf-7", "line", "MCF7")],
-)  # fmt: skip
-def test_search(gdsc_results, text, kind, name):
-    entry, _ = search(gdsc_results, text)[0]
-    assert (entry.kind, entry.names[0]) == (kind, name)

@@ -1,0 +1,63 @@
+"""Fitting a figure to the width that it gets, and to the size and font that its link asks for."""
+
+import copy
+import html
+from typing import Any
+
+from macau_explorer.components.figures import heatmap, scatter
+from macau_explorer.components.graph import FONT_SIZE, escape, shortened
+from macau_explorer.components.page import Figure
+
+_LETTER_PIXELS = 7
+# Of the width, row labels get at most this share.
+_LABELS_SHARE = 0.36
+_SHORTEST_LABEL = 12
+
+
+def sized(figure: Figure, width: float, *, height: int | None = None, font: int | None = None) -> Figure:
+    """A copy. A larger font is a smaller figure, enlarged."""
+    scale = (font or FONT_SIZE) / FONT_SIZE
+    made: Figure = {
+        "data": [dict(trace) for trace in figure["data"]],
+        "layout": copy.deepcopy(figure["layout"]),
+    }
+    layout, room = made["layout"], width / scale
+    labels = _shorten_rows(layout, room)
+    if heatmap.is_heatmap(made):
+        heatmap.fit_cells(made, room, labels)
+    elif "xaxis2" in layout:
+        scatter.fit_columns(made, room)
+    if scale != 1:
+        made = _with_fonts(made, scale)
+        made["layout"]["margin"] = {side: round(size * scale) for side, size in layout["margin"].items()}
+    made["layout"]["height"] = height or round(layout["height"] * scale)
+    return made
+
+
+def _shorten_rows(layout: dict[str, Any], width: float) -> float:
+    """Returns the width that the labels take. A tooltip and the CSV have the whole name."""
+    rows = layout.get("yaxis", {})
+    names = [html.unescape(label) for label in rows.get("categoryarray", ())]
+    most, longest = (
+        max(int(width * _LABELS_SHARE / _LETTER_PIXELS), _SHORTEST_LABEL),
+        max(map(len, names), default=0),
+    )
+    if longest > most:
+        rows |= {
+            "tickvals": list(range(len(names))),
+            "ticktext": [escape(shortened(name, most)) for name in names],
+        }
+    return _LETTER_PIXELS * min(longest, most)
+
+
+def _with_fonts(part: Any, scale: float) -> Any:
+    if isinstance(part, list) and part and isinstance(part[0], dict):
+        return [_with_fonts(item, scale) for item in part]
+    if not isinstance(part, dict):
+        return part
+    return {
+        name: value | {("size"): value["size"] * scale}
+        if name.endswith("font") and "size" in value
+        else _with_fonts(value, scale)
+        for name, value in part.items()
+    }
