@@ -27,6 +27,12 @@ window.macau = {
     dash_clientside.set_props(store, { data });
   },
 
+  save(blob, name) {
+    const href = URL.createObjectURL(blob);
+    Object.assign(document.createElement("a"), { href, download: name }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60000);
+  },
+
   toast(text) {
     const toast = document.getElementById("toast");
     toast.textContent = text;

@@ -87,19 +87,13 @@
     return { svg: new Blob([markup], { type: "image/svg+xml" }), png };
   }
 
-  function save(blob, name) {
-    const href = URL.createObjectURL(blob);
-    Object.assign(document.createElement("a"), { href, download: name }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60000);
-  }
-
-  macau.actions.saveFigure = async ({ format, name }, button) => save((await draw(button))[format], `${name}.${format}`);
+  macau.actions.saveFigure = async ({ format, name }, button) => macau.save((await draw(button))[format], `${name}.${format}`);
 
   macau.actions.saveBundle = async ({ url, name }, button) => {
     const body = new FormData();
     Object.entries(await draw(button)).forEach(([format, blob]) => body.append(format, blob));
     const response = await fetch(url, { method: "POST", body });
     if (!response.ok) throw new Error(await response.text());
-    save(await response.blob(), `${name}.zip`);
+    macau.save(await response.blob(), `${name}.zip`);
   };
 })();

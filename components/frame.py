@@ -1,8 +1,6 @@
 """The frame around every page."""
 
-from collections.abc import Sequence
 from typing import Any
-from urllib.parse import urlencode
 
 import dash_mantine_components as dmc
 from dash import dcc, html
@@ -10,9 +8,8 @@ from dash.development.base_component import Component
 
 from macau_explorer.components.elements import button, labelled
 from macau_explorer.components.jobs import job_clock
-from macau_explorer.components.links import link
-from macau_explorer.components.page import Page
-from macau_explorer.components.views import SHARED_OPTIONS, FitView, View, recommended_options
+from macau_explorer.components.pin_dialog import pin_dialog
+from macau_explorer.components.views import SHARED_OPTIONS
 from macau_explorer.engine import settings
 
 PRODUCT = "Macau Explorer"
@@ -55,6 +52,7 @@ def frame(*, signed_in: bool) -> Component:
             search,
             html.Div(
                 [
+                    button("Pin", "pinView"),
                     button("Copy link", "copyLink"),
                     button("Light / dark", "toggleTheme"),
                     sign_out if signed_in else None,
@@ -80,23 +78,7 @@ def frame(*, signed_in: bool) -> Component:
     shell = html.Div([top, pages, main], className="shell")
     toast = html.Div(id="toast", role="status")
     return dmc.MantineProvider(
-        [shell, toast, job_clock(), *map(dcc.Store, _STORES)], theme=_THEME, defaultColorScheme="auto"
+        [shell, toast, pin_dialog(), job_clock(), *map(dcc.Store, _STORES)],
+        theme=_THEME,
+        defaultColorScheme="auto",
     )
-
-
-def navigation(pages: Sequence[Page[Any]], current: Page[Any] | None, view: View | None) -> list[Component]:
-    """Links to the pages, which keep the cohort, model and test. Between replies, navigation.js keeps them."""
-    shared = view.shared() if isinstance(view, FitView) else FitView(**recommended_options())
-    sections: dict[str, list[Component]] = {}
-    for page in pages:
-        if page.section:
-            keeps_cohort = issubclass(page.view, FitView)
-            own = page.recommended if shared.within == "subtype" else {}
-            href = link(page.path, shared if keeps_cohort else None, **own)
-            marked: dict[str, Any] = {
-                "aria-current": "page" if page is current else "false",
-                "data-keeps-cohort": "true" if keeps_cohort else "",
-                "data-recommended": urlencode(page.recommended),
-            }
-            sections.setdefault(page.section, []).append(html.A(page.title, href=href, **marked))
-    return [html.Div([html.Span(title), *links], className="section") for title, links in sections.items()]

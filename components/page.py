@@ -68,7 +68,6 @@ class Page(Generic[ViewT]):
 
     path: str
     title: str
-    section: str
     summary: str
     view: type[ViewT]
     content: Callable[[ViewT], Sequence[Block]]

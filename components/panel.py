@@ -18,6 +18,7 @@ from macau_explorer.components.views import FitView, View
 
 # From assets/style.css, in pixels.
 _ONE_COLUMN_UP_TO, _NAVIGATION, _WIDEST_PAGE, _PAGE_PADDING, _GAP, _CARD_PADDING = 1100, 196, 1560, 44, 14, 36
+_PHONE_UP_TO, _PHONE_PADDING, _TABLET_PADDING = 600, 40, 68
 
 
 def draw_panel(panel: Panel, path: str, view: View, window: float) -> Component:
@@ -66,6 +67,6 @@ def draw_panel(panel: Panel, path: str, view: View, window: float) -> Component:
 def _room(panel: Panel, window: float) -> float:
     """The width inside the panel's card."""
     if window <= _ONE_COLUMN_UP_TO:
-        return window - _PAGE_PADDING - _GAP
+        return window - (_PHONE_PADDING if window <= _PHONE_UP_TO else _TABLET_PADDING)
     page = min(window - _NAVIGATION, _WIDEST_PAGE) - _PAGE_PADDING
     return (page + _GAP) * panel.span / 12 - _GAP - _CARD_PADDING

@@ -1,11 +1,10 @@
-"""One module a page. Each has a PAGE, and is listed here in the order of the navigation."""
+"""One module a page. Each has a PAGE, and is listed here and in components/navigation.py."""
 
 import importlib
 from typing import Any
 
 from macau_explorer.components.page import Page
 
-# Sections: Explore, Check, Combine, Your lab.
 _MODULES = (
     "findings",
     "evidence",
@@ -29,6 +28,7 @@ _MODULES = (
     "screen",
     "data",
     "curves",
+    "saved",
     "jobs",
 )
 PAGES: dict[str, Page[Any]] = {

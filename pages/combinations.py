@@ -155,7 +155,6 @@ def _targets_of_drug(view: CombinationsView) -> list[str]:
 PAGE = Page(
     path="combinations",
     title="Measured pairs",
-    section="Combine",
     summary="Which combinations were synergistic where they were measured, and in which lines?",
     view=CombinationsView,
     controls=_controls,

@@ -293,7 +293,6 @@ def _mapping(fits: list[Fit], cells: pd.DataFrame) -> Component | None:
 PAGE = Page(
     path="compare",
     title="Compare",
-    section="Check",
     summary="Does a second screen find the same interactions?",
     view=CompareView,
     controls=_controls,

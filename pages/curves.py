@@ -242,7 +242,6 @@ def _listing(view: CurvesView, fits: pd.DataFrame, about: About) -> Panel:
 PAGE = Page(
     path=_PATH,
     title="Curves",
-    section="",
     summary="Each dose-response curve of an imported screen, with its wells, its IC50 and its area.",
     view=CurvesView,
     controls=_controls,

@@ -203,7 +203,6 @@ def _pool_preview(names: tuple[str, ...]) -> list[Component]:
 PAGE = Page(
     path=_PATH,
     title="Data",
-    section="Your lab",
     summary="Bring your own screen. Once imported, it works on every page as GDSC does.",
     view=DataView,
     controls=lambda view: [

@@ -73,7 +73,6 @@ def _content(view: DrugView) -> list[Block]:
 PAGE = Page(
     path="drug",
     title="Drug",
-    section="",
     summary="What predicts response to this drug, and which lines should I order?",
     view=DrugView,
     heading=lambda view: view.named()["Drug"],

@@ -256,7 +256,6 @@ def _by_tissue(view: EnrichmentView, everywhere: list[FitSpec], averaged: list[F
 PAGE = Page(
     path="enrichment",
     title="Enrichment",
-    section="Combine",
     summary="Where combinations were measured, did similarity point to the synergistic ones?",
     view=EnrichmentView,
     controls=_controls,

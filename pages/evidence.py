@@ -223,7 +223,6 @@ def _untested(view: EvidenceView) -> Component:
 PAGE = Page(
     path="evidence",
     title="Evidence",
-    section="",
     summary="Can I believe it?",
     view=EvidenceView,
     controls=_controls,

@@ -21,7 +21,7 @@ from macau_explorer.engine import library
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.jobs import store
 from macau_explorer.engine.tables import csv_blocks
-from macau_explorer.pages.router import resolve
+from macau_explorer.pages.addresses import resolve
 
 # The width in pixels that a figure is fitted to outside the app.
 PAPER_WIDTH = 1000
@@ -55,34 +55,38 @@ def export(address: str, key: str | None) -> Export:
     page, view = resolve(address)
     with store.recording() as used:
         panel = _chosen(page, view, key)
-        table: pd.DataFrame = panel.numbers() if panel.numbers else panel.table
-    about = naming.about(panel, view)
+        table = labelled_numbers(panel, view)
     version = importlib.metadata.version("macau-explorer")
     methods = f"{page.methods(view)} Computed with Macau Explorer {version}."
     if view.is_simulated():
-        about = {"Data": "simulated"} | about
         methods += " The data are simulated."
-    # As categories, since a table can have millions of rows.
-    labels = {
-        label: pd.Categorical([value]).repeat(len(table))
-        for label, value in about.items()
-        if label not in table
-    }
     return Export(
         name=naming.file_name(page.path, panel, view),
-        table=table.assign(**labels),
+        table=table,
         methods=f"{methods}\n\n{CITATIONS}",
         recipe={
             "version": version,
             "link": link(page.path, view),
             "panel": panel.key,
-            "about": about,
+            "about": _about(panel, view),
             "parameters": view.model_dump(mode="json"),
             "inputs": {source.name: _input(source) for source in view.sources()},
             "results": [task.dump() for task in used.values()],
             "command": RECOMPUTE,
         },
     )
+
+
+def labelled_numbers(panel: Panel, view: View) -> pd.DataFrame:
+    """With what they are about in the last columns."""
+    table: pd.DataFrame = panel.numbers() if panel.numbers else panel.table
+    # As categories, since a table can have millions of rows.
+    labels = {
+        label: pd.Categorical([value]).repeat(len(table))
+        for label, value in _about(panel, view).items()
+        if label not in table
+    }
+    return table.assign(**labels)
 
 
 def standalone_figure(address: str, key: str | None) -> go.Figure:
@@ -115,6 +119,10 @@ def _chosen(page: Page[Any], view: View, key: str | None, *, with_figure: bool =
         )
     known = ", ".join(panel.key for panel in panels) or "none"
     raise UserError(f"This view has no panel called “{key[:60]}”. It has: {known}.")
+
+
+def _about(panel: Panel, view: View) -> dict[str, str]:
+    return ({"Data": "simulated"} if view.is_simulated() else {}) | naming.about(panel, view)
 
 
 def _input(source: Source) -> dict[str, Any]:

@@ -154,7 +154,6 @@ def _lines(view: FeatureView, values: pd.Series) -> Block:
 PAGE = Page(
     path="feature",
     title="Pathway or mutation",
-    section="",
     summary="Which drugs does it make cells sensitive to, and which lines have it?",
     view=FeatureView,
     heading=FeatureView.label,

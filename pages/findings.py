@@ -150,7 +150,6 @@ def _grades() -> Component:
 PAGE = Page(
     path="findings",
     title="Findings",
-    section="Explore",
     summary="What makes cells sensitive to drugs against which target, and can I believe it?",
     view=FindingsView,
     controls=_controls,

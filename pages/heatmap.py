@@ -225,7 +225,6 @@ def _coverage(view: HeatmapView, fit: Fit, shown: pd.DataFrame) -> str:
 PAGE = Page(
     path="heatmap",
     title="Heatmap",
-    section="Explore",
     summary="Which active pathway makes cells sensitive to drugs against which target?",
     view=HeatmapView,
     controls=_controls,

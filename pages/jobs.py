@@ -76,7 +76,6 @@ def _callbacks(app: Dash) -> None:
 PAGE = Page(
     path="jobs",
     title="Jobs",
-    section="Your lab",
     summary="Jobs go on when you close the tab, and their results are kept for everyone on this server.",
     view=View,
     content=_content,

@@ -164,7 +164,6 @@ def _pathways(view: LineView) -> Block:
 PAGE = Page(
     path="line",
     title="Cell line",
-    section="",
     summary="What is active or mutated in this line, and what is it unusually sensitive to?",
     view=LineView,
     heading=lambda view: view.about()["Line"],

@@ -86,7 +86,6 @@ def _heading(view: LinesView) -> str:
 PAGE = Page(
     path="lines",
     title="Cell lines",
-    section="",
     summary="Which lines are there, and what are they unusually sensitive to?",
     view=LinesView,
     heading=_heading,

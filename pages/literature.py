@@ -104,7 +104,6 @@ def _offer(view: FitView, task: LiteratureTask) -> Component:
 PAGE = Page(
     path="literature",
     title="Literature",
-    section="Check",
     summary="Are the larger weights the ones that have been written about?",
     view=FitView,
     controls=_controls,

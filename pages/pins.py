@@ -31,5 +31,13 @@ def caution(pin: Pin) -> str:
         sources = resolve(pin.link)[1].sources()
     except UserError as error:
         return f"This view no longer opens. {error}"
-    changed = [source.title for source in sources if pin.inputs.get(source.name, source.fingerprint) != source.fingerprint]
-    return f"{', '.join(changed)} has changed since this was pinned, so the numbers may differ from the note." if changed else ""
+    changed = [
+        source.title
+        for source in sources
+        if pin.inputs.get(source.name, source.fingerprint) != source.fingerprint
+    ]
+    return (
+        (f"{', '.join(changed)} has changed since this was pinned, so the numbers may differ from the note.")
+        if changed
+        else ""
+    )

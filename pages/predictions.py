@@ -249,7 +249,6 @@ def _figure_and_table(
 PAGE = Page(
     path="predictions",
     title="Predictions",
-    section="Explore",
     summary="Responses that were not measured: missing entries, a new drug, or new samples.",
     view=PredictionsView,
     controls=_controls,

@@ -14,8 +14,9 @@ from macau_explorer.components import jobs
 from macau_explorer.components.choices import StaleChoice, check_cohort
 from macau_explorer.components.elements import button_link, message, notice
 from macau_explorer.components.entity_links import NotFound
-from macau_explorer.components.frame import PRODUCT, navigation
-from macau_explorer.components.links import ignored_options, link, parse_view
+from macau_explorer.components.frame import PRODUCT
+from macau_explorer.components.links import ignored_options, link
+from macau_explorer.components.navigation import navigation, tabs
 from macau_explorer.components.page import Page, Panel
 from macau_explorer.components.panel import draw_panel
 from macau_explorer.components.simulation_notice import simulation_notice
@@ -23,10 +24,10 @@ from macau_explorer.components.views import FitView, View
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.jobs.store import Pending
 from macau_explorer.pages import PAGES
+from macau_explorer.pages.addresses import START, heading_of, parts, resolve
 
 # Widths of the browser's window, in pixels.
 LAPTOP, _NARROWEST_WINDOW = 1366, 320
-_START = "findings"
 _PARTS = ("navigation", "heading", "controls", "content")
 
 
@@ -41,16 +42,8 @@ class Drawing:
     resets: Sequence[Component] = ()
 
 
-def resolve(address: str) -> tuple[Page[Any], View]:
-    """The page and view of a link such as `heatmap?tissue=skin`."""
-    path, query = _parts(address)
-    if path not in PAGES:
-        raise UserError(f"There is no page called “{path[:60]}”.")
-    return PAGES[path], parse_view(PAGES[path].view, query).completed()
-
-
 def draw(address: str, window: float = LAPTOP) -> Drawing:
-    path, query = _parts(address)
+    path, query = parts(address)
     try:
         page, view = resolve(address)
     except UserError as error:
@@ -66,10 +59,6 @@ def draw(address: str, window: float = LAPTOP) -> Drawing:
         except StaleChoice as stale:
             resets.append(_reset_notice(stale))
             view = view.changed(**stale.changes).completed()
-
-
-def heading_of(page: Page[Any], view: View | None) -> str:
-    return (page.heading(view) if view else "") or page.title
 
 
 def register_callbacks(app: Dash) -> None:
@@ -102,24 +91,20 @@ def register_callbacks(app: Dash) -> None:
         page.callbacks(app)
 
 
-def _parts(address: str) -> tuple[str, str]:
-    path, _, query = address.partition("?")
-    return path or _START, query
-
-
 def _reply(address: str, window: float) -> dict[str, Any]:
     """What `paint` in navigation.js takes."""
     drawing = draw(address, max(window, _NARROWEST_WINDOW))
     page, view = drawing.page, drawing.view
     name = heading_of(page, view) if page else "Page not found"
-    heading = [html.H1(name), html.P(page.summary) if page else None]
+    path = page.path if page else ""
+    heading = [tabs(PAGES, path, view), html.H1(name), html.P(page.summary) if page else None]
     title = [name if page else "", view.about().get("Cohort") if view else "", PRODUCT]
     return {
         "asked": address,
         "address": link(page.path, view) if page and view else None,
         "shared": link("", view.shared()).partition("?")[2] if isinstance(view, FitView) else None,
         "title": " · ".join(filter(None, title)),
-        "parts": [navigation(list(PAGES.values()), page, view), heading, drawing.controls, drawing.content],
+        "parts": [navigation(PAGES, path, view), heading, drawing.controls, drawing.content],
         "resets": drawing.resets,
     }
 
@@ -170,7 +155,7 @@ def _reset_notice(stale: StaleChoice) -> Component:
 
 def _broken_link(path: str, error: UserError) -> Component:
     nearest = difflib.get_close_matches(path.lower(), PAGES, n=1)
-    page = PAGES[nearest[0] if nearest else _START]
+    page = PAGES[nearest[0] if nearest else START]
     return message(
         "This link does not open",
         str(error),

@@ -9,7 +9,9 @@ from dash.development.base_component import Component
 
 from macau_explorer.components import choices, controls, fit_controls, wording
 from macau_explorer.components.elements import note
+from macau_explorer.components.entity_links import point_links
 from macau_explorer.components.figures.scatter import Plot, scatter
+from macau_explorer.components.graph import LOW_IS_SENSITIVE
 from macau_explorer.components.links import link
 from macau_explorer.components.page import Block, Page, Panel
 from macau_explorer.components.views import About, FitView
@@ -160,6 +162,7 @@ def _content(view: ScatterView) -> list[Block]:
                 plots[: _MOST_DRUGS * len(cohorts)],
                 x_title=x_title,
                 y_title=y_title,
+                y_ends=LOW_IS_SENSITIVE,
                 columns=2 if view.beside or len(plots) == 4 else 3,
                 share_y=bool(view.beside),
             ),
@@ -187,7 +190,8 @@ def _plot(view: ScatterView, drug: str, cohort: str, points: pd.DataFrame) -> Pl
         title = f"{title} ({screen})"
     return Plot(
         f"{title} · {cohort}" if view.beside else title,
-        points,
+        points.assign(line=points.index),
+        link=point_links(view),
         named=[dataset.line_labels[view.line]] if view.line else [],
         y_title=_response_title(view, dataset.measures[drug]) if dataset.is_pool else "",
     )
@@ -240,7 +244,6 @@ def _methods(view: ScatterView) -> str:
 PAGE = Page(
     path="scatter",
     title="Scatter",
-    section="Explore",
     summary="The measurements behind a weight, one cell line to a point.",
     view=ScatterView,
     controls=_controls,

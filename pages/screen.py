@@ -146,7 +146,6 @@ def _awaited(view: ScreenView) -> None:
 PAGE = Page(
     path=PATH,
     title="Your screen",
-    section="Your lab",
     summary="What do my few drugs and lines show, with the atlas behind them?",
     view=ScreenView,
     controls=_controls,

@@ -102,7 +102,6 @@ def _browse(view: SearchView) -> Component:
 PAGE = Page(
     path="search",
     title="Look up",
-    section="Explore",
     summary="A page for each drug, target, pathway, mutation, tissue and cell line.",
     view=SearchView,
     controls=lambda view: [

@@ -345,7 +345,6 @@ def _methods(view: StratifyView) -> str:
 PAGE = Page(
     path="stratify",
     title="Stratify",
-    section="Combine",
     summary="The second paper's method: in which cell lines do the pathways predict most synergy for a pair?",
     view=StratifyView,
     controls=_controls,

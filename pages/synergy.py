@@ -208,7 +208,6 @@ def _chance(view: SynergyView, pairs: Pairs) -> Component:
 PAGE = Page(
     path="synergy",
     title="Synergy",
-    section="Combine",
     summary="The second paper's method: which two targets respond to the same pathways, or to opposite ones?",
     view=SynergyView,
     controls=_controls,

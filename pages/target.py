@@ -75,7 +75,6 @@ def _content(view: TargetView) -> list[Block]:
 PAGE = Page(
     path="target",
     title="Target",
-    section="",
     summary="What predicts response to drugs against this target, and which lines should I order?",
     view=TargetView,
     heading=lambda view: view.named()["Target"],

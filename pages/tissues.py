@@ -209,7 +209,6 @@ def _antagonistic_panel(
 PAGE = Page(
     path="tissues",
     title="Across tissues",
-    section="Explore",
     summary="Which effects hold everywhere, and which belong to one tissue?",
     view=TissuesView,
     controls=_controls,

@@ -256,7 +256,6 @@ def _spread(scores: pd.DataFrame, name: str) -> pd.DataFrame:
 PAGE = Page(
     path="validation",
     title="Validation",
-    section="Check",
     summary="Does the model predict measurements that it has not seen?",
     view=ValidationView,
     controls=_controls,

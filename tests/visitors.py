@@ -22,7 +22,7 @@ class Visitor:
 
     def draw(self, address):
         """The page's content as JSON text, which may be a job's progress or a message."""
-        answer = self._call("drawing.data", [None, address])
+        answer = self._call("drawing.data", [None, address, 1366])
         return json.dumps(answer["response"]["drawing"]["data"]["parts"][-1], ensure_ascii=False)
 
     def view(self, address):

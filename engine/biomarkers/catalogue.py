@@ -59,7 +59,11 @@ def _features(dataset: Dataset) -> Iterator[Entry]:
         return
     for feature, count in (dataset.line_features[MUTATIONS].reindex(lines) == 1).sum().items():
         change, name, genes = alteration(str(feature))
-        names = (name, *(other for gene in genes if len(gene) > 1 for other in _gene_names(gene)), str(feature))
+        names = (
+            name,
+            *(other for gene in genes if len(gene) > 1 for other in _gene_names(gene)),
+            str(feature),
+        )
         yield Entry("copy number" if change in ("gain", "loss") else "mutation", str(feature), names, count)
 
 

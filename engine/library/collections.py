@@ -6,7 +6,7 @@ and two people's changes add up where a saved copy of the whole would overwrite 
 
 import hashlib
 import unicodedata
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -23,7 +23,11 @@ Note = Annotated[str, Field(max_length=LONGEST_NOTE)]
 
 
 class Conflict(UserError):
-    """Someone else has changed what this change was based on."""
+    """Someone else has changed what this change was based on. `note` is theirs, if it was a note."""
+
+    def __init__(self, message: str, note: str = "") -> None:
+        super().__init__(message)
+        self.note = note
 
 
 class _Record(BaseModel):
@@ -146,8 +150,12 @@ def change(name: str, made: Add | Edit) -> Collection:
         if pins == before.pins:
             return before
         if len(pins) > MOST_PINS or before.version >= MOST_CHANGES:
-            raise UserError(f"A collection holds {MOST_PINS} views and {MOST_CHANGES:,} changes. Start another.")
-        after = Collection(name=before.name, changes=(*before.changes, Change(time=datetime.now(UTC), made=made)))
+            raise UserError(
+                f"A collection holds {MOST_PINS} views and {MOST_CHANGES:,} changes. Start another."
+            )
+        after = Collection(
+            name=before.name, changes=(*before.changes, Change(time=datetime.now(UTC), made=made))
+        )
         with files.staged(path) as draft:
             draft.write_text(after.model_dump_json(), encoding="utf-8")
     return after
@@ -169,7 +177,9 @@ def _after(made: Add | Edit, versions: list[tuple[Pin, ...]]) -> tuple[Pin, ...]
     if isinstance(made, Move):
         pins.insert(max(place + made.by, 0), pin)
     elif pin.note not in (made.seen, made.note if isinstance(made, Annotate) else made.seen):
-        raise Conflict(f"Someone has changed this note since you opened it. It now says: “{pin.note}”")
+        raise Conflict(
+            f"Someone has just changed this note to “{pin.note}”. Do it again to replace theirs.", pin.note
+        )
     elif isinstance(made, Annotate):
         pins.insert(place, pin.model_copy(update={"note": made.note}))
     return tuple(pins)

@@ -1,5 +1,6 @@
 """The functions that give what the pages show. They import the pages when they are called, as that takes a second."""
 
+import functools
 import os
 from dataclasses import is_dataclass
 from pathlib import Path
@@ -74,8 +75,8 @@ def recompute(
     manifest: The path of the bundle's manifest.json.
     pubmed: Allow names to be sent to NCBI, if the numbers need publication counts.
     """
+    from macau_explorer.pages.addresses import resolve
     from macau_explorer.pages.exports import export
-    from macau_explorer.pages.router import resolve
 
     with working(progress) as work:
         recorded = _Manifest.model_validate_json(Path(manifest).read_bytes())
@@ -108,6 +109,22 @@ def recompute(
         return work.annotated(exported.table, matches=matches)
 
 
+@with_shared_options
+def report(
+    collection: str, *, version: int | None = None, server: str = "", progress: ProgressOption = True
+) -> str:
+    """A collection of saved views as the text of one HTML file, with its figures, numbers and methods.
+
+    collection: Its name, as on the Saved page.
+    version: An earlier version of it.
+    server: The app's address, such as https://lab.example/macau/, for links back to each view.
+    """
+    from macau_explorer.pages.report import write
+
+    with working(progress) as work:
+        return work.read(functools.partial(write, collection, version=version, server=server))
+
+
 def serve(*, host: str = "127.0.0.1", port: int = 8050, precompute: bool = True) -> None:
     """Serve the app, until it is interrupted. In a script, call it under `if __name__ == "__main__"`.
 
@@ -124,7 +141,7 @@ def _address(work: Work, page: str, options: dict[str, Any]) -> str:
     """The link that the arguments amount to. A test that they ask for is run."""
     from macau_explorer.components.links import link
     from macau_explorer.components.views import FitView
-    from macau_explorer.pages.router import resolve
+    from macau_explorer.pages.addresses import resolve
 
     given = urlsplit(page)
     named: dict[str, Any] = parse_qs(given.query, keep_blank_values=True)

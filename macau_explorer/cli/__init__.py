@@ -7,7 +7,7 @@ import typer
 from pydantic import ValidationError
 
 import macau_explorer
-from macau_explorer.cli import analyses, data, evidence, measured_pairs, small_screens
+from macau_explorer.cli import analyses, data, evidence, measured_pairs, saved, small_screens
 from macau_explorer.engine.errors import Option, OptionError, UserError, explain
 
 commands = typer.Typer(
@@ -46,6 +46,7 @@ commands.command()(analyses.synergy)
 commands.command()(analyses.stratify)
 commands.command()(analyses.precompute)
 commands.command()(analyses.recompute)
+commands.command()(saved.report)
 commands.command("import")(data.import_)
 commands.command()(data.curves)
 commands.command()(data.score)

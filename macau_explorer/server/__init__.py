@@ -7,12 +7,13 @@ from flask import Flask, Response, request
 from macau_explorer.engine import settings
 from macau_explorer.engine.errors import UserError
 from macau_explorer.pages.search import suggestions
-from macau_explorer.server import access, bodies, credentials, downloads, responses, uploads
+from macau_explorer.server import access, bodies, collections, credentials, downloads, responses, uploads
 
 
 def add_routes(server: Flask) -> None:
     prefix = settings.url_prefix()
     server.register_blueprint(downloads.blueprint, url_prefix=prefix)
+    server.register_blueprint(collections.blueprint, url_prefix=prefix)
     server.register_blueprint(uploads.blueprint, url_prefix=prefix)
     server.add_url_rule(
         (f"{prefix}suggestions"),

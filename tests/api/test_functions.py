@@ -16,7 +16,7 @@ import macau_explorer as mx
 from macau_explorer import api
 from macau_explorer.cli import commands
 from macau_explorer.engine.importing.exporting import example
-from macau_explorer.pages.router import resolve
+from macau_explorer.pages.addresses import resolve
 from tests.lab import CLEAN, LISTS, LONG, PATHWAYS, WIDE, Lab
 
 QUICK = {"chains": 16, "sweeps": 50}

@@ -14,8 +14,8 @@ import pytest
 
 from macau_explorer.api.work import computed
 from macau_explorer.components.page import Panel
+from macau_explorer.pages.addresses import resolve
 from macau_explorer.pages.exports import whole_content
-from macau_explorer.pages.router import resolve
 
 RECORDED = Path(__file__).with_name("recorded") / "links.json"
 QUICK = "dataset=demo&chains=16&sweeps=100"

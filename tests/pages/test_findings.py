@@ -12,7 +12,7 @@ from macau_explorer.engine.data.simulation import simulate
 from macau_explorer.engine.evidence.cells import evidence_for
 from macau_explorer.engine.evidence.pairs import find_pair
 from macau_explorer.engine.fitting.spec import FitSpec
-from macau_explorer.pages.router import resolve
+from macau_explorer.pages.addresses import resolve
 from tests.lab import stored
 from tests.pages.reading import check_panels, csv, panels, said
 

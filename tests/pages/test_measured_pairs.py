@@ -1,7 +1,7 @@
 import pytest
 
 import macau_explorer as mx
-from macau_explorer.pages.router import resolve
+from macau_explorer.pages.addresses import resolve
 from tests.pages.reading import check_panels, csv, panels, said
 
 

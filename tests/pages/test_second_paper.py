@@ -11,7 +11,7 @@ from macau_explorer.engine import library
 from macau_explorer.engine.data.simulation import simulate_combinations
 from macau_explorer.engine.library import formats
 from macau_explorer.engine.synergy.stratification import read_derivation
-from macau_explorer.pages.router import resolve
+from macau_explorer.pages.addresses import resolve
 from tests.lab import stored
 from tests.pages.reading import QUICK, csv, panels, said
 

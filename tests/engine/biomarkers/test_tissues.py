@@ -4,7 +4,6 @@ import pytest
 
 from macau_explorer.api.work import computed
 from macau_explorer.engine.biomarkers.responses import feature_values, responses
-from macau_explorer.engine.biomarkers.search import search
 from macau_explorer.engine.biomarkers.selection import clustered, top_targets
 from macau_explorer.engine.biomarkers.tissues import AcrossTissues
 from macau_explorer.engine.fitting.fit import read_fits

@@ -16,7 +16,7 @@ from macau_explorer.engine.fitting.cohort import select_cohort
 from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.trust.validation import held_out
 from macau_explorer.engine.trust.validation.folds import Plan
-from macau_explorer.pages.router import resolve
+from macau_explorer.pages.addresses import resolve
 from tests.lab import QUICK, fitted, stored
 
 PLANTED = simulate(tissues={"skin": 40, "colon": 16}, drugs=60, targets=10)
