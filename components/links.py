@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, get_args, get_origin
 from urllib.parse import parse_qs, quote, urlencode
 
@@ -68,6 +68,12 @@ def link(path: str, view: BaseModel | None = None, /, **changes: Any) -> str:
 
 def download_link(path: str, view: BaseModel, panel: str, suffix: str = "csv") -> str:
     return f"download/{path}/{panel}.{suffix}?{link(path, view).partition('?')[2]}"
+
+
+def links_from(path: str, view: FitSpec, /, **changes: Any) -> Callable[..., str]:
+    """As `link`, for the many rows of a table. Each adds options that the view lacks, or that `changes` remove."""
+    start = link(path, view, **changes)
+    return lambda **own: f"{start}&{_encode(own)}"
 
 
 def _refuse_misspelling(view_type: type[BaseModel], name: str) -> None:

@@ -1,8 +1,5 @@
 """Panels on measured combinations: their ranking, the screens' agreement, markers, and one pair's lines."""
 
-import functools
-from collections.abc import Callable
-
 import numpy as np
 import pandas as pd
 
@@ -22,7 +19,7 @@ from macau_explorer.components.entity_links import entity_link, linker
 from macau_explorer.components.figures.scatter import Plot, scatter
 from macau_explorer.components.grid import ROWS_SHOWN
 from macau_explorer.components.jobs import job_box
-from macau_explorer.components.links import link
+from macau_explorer.components.links import link, links_from
 from macau_explorer.components.page import Block, Panel
 from macau_explorer.components.views import FitView
 from macau_explorer.engine.data.dataset import PATHWAYS, tissue_label
@@ -70,11 +67,16 @@ def ranking_panel(view: FitView, selection: Selection, subject: str) -> Panel:
         **{f"percentile_{name}": f"Percentile in {title}" for name, title in titles.items()},
         **{f"matched_{name}": f"Matched in {title} by" for name, title in titles.items()},
     }  # fmt: skip
-    names, start = dict(zip(table["Pair"], table.index, strict=True)), _linker(view)
+    names = dict(zip(table["Pair"], table.index, strict=True))
+    to_pair = links_from("combinations", view, pair=None, feature=None)
+    clear = (selection.pairs["low"] > 0).sum()
     return Panel(
         key="pairs",
         title=f"Measured pairs{subject}: {view.cohort_label()}, {screen.title}",
         note=sentences(
+            f"The interval lies above zero for {clear:,} of {counted(len(selection.pairs), 'pair')}."
+            if clear
+            else "None of these pairs is clearly synergistic: no interval lies above zero.",
             "Higher is more synergistic. A pair with few lines, or with lines that disagree, is drawn towards the "
             "screen's average, and the order is by the low end of the interval.",
             "In another screen, the percentile 100 is the most synergistic pair."
@@ -86,7 +88,7 @@ def ranking_panel(view: FitView, selection: Selection, subject: str) -> Panel:
         prose={"Pair": 56, "Highest in": 40, _ELSEWHERE: 46},
         rows=len(selection.pairs),
         numbers=lambda: selection.pair_table().rename(columns=headers),
-        links={"Pair": lambda row: start(pair=names[row["Pair"]])},
+        links={"Pair": lambda row: to_pair(pair=names[row["Pair"]])},
         reveals="panel-lines",
     )
 
@@ -139,11 +141,13 @@ def markers_panel(view: FitView, selection: Selection) -> Block:
         )
     listed = found if len(found) else tested.head(_NEAREST)
     shown = listed.head(_MARKERS_SHOWN)
-    table, start = _marker_rows(selection, shown), _linker(view)
+    table = _marker_rows(selection, shown)
+    to_pair = links_from("combinations", view, pair=None, feature=None)
+    to_group = links_from("combinations", view, pair=None, feature=None, drug=None, target=None)
     choices = [
-        {"pair": row.subject, "feature": row.feature}
+        to_pair(pair=row.subject, feature=row.feature)
         if row.level == markers.PAIR
-        else {row.level: row.subject}
+        else to_group(**{row.level: row.subject})
         for row in shown.itertuples()
     ]
     opens = dict(zip(zip(table["Synergy of"], table["Feature"], strict=True), choices, strict=True))
@@ -166,7 +170,7 @@ def markers_panel(view: FitView, selection: Selection) -> Block:
         numbers=lambda: _marker_rows(selection, listed),
         probabilities=["p", "q"],
         links={
-            "Synergy of": lambda row: start(**opens[row["Synergy of"], row["Feature"]]),
+            "Synergy of": lambda row: opens[row["Synergy of"], row["Feature"]],
             "Feature": lambda row: to_feature(features[row["Feature"]]),
         },
         reveals="panel-lines",
@@ -278,8 +282,3 @@ def _marker_rows(selection: Selection, rows: pd.DataFrame) -> pd.DataFrame:
         "Feature": list(map(claims.feature_label, rows["kind"], rows["feature"])),
     }
     return pd.DataFrame(named).join(rows[list(headers)].rename(columns=headers))
-
-
-def _linker(view: FitView) -> Callable[..., str]:
-    """For the links of many rows, which choose a pair, a drug or a target on this page."""
-    return functools.partial(link, "combinations", view.changed(pair=None, feature=None))

@@ -1,7 +1,7 @@
 """Measured pairs: the combinations that a screen has tried, ranked, and what goes with their synergy."""
 
 from contextlib import suppress
-from typing import Self
+from typing import Any, Self
 
 from dash.development.base_component import Component
 
@@ -26,6 +26,11 @@ class CombinationsView(MeasuredSpec, FitView):
 
     pair: str = ""
     feature: str = ""
+
+    @classmethod
+    def opening(cls, dataset: str | None) -> dict[str, Any]:
+        """As the command does, it starts from all tissues."""
+        return super().opening(dataset) | {"tissue": PAN_CANCER}
 
     def completed(self) -> Self:
         # The page itself says why there is no screen to choose.

@@ -21,7 +21,7 @@ from macau_explorer.components.elements import (
 )
 from macau_explorer.components.figures.scatter import Plot, scatter
 from macau_explorer.components.jobs import job_box
-from macau_explorer.components.links import link
+from macau_explorer.components.links import link, links_from
 from macau_explorer.components.page import Block, Page, Panel
 from macau_explorer.components.synergy_verdicts import figures
 from macau_explorer.components.views import About, FitView, Source
@@ -114,12 +114,13 @@ def _content(view: EnrichmentView) -> list[Block]:
         y=pairs["synergy"],
         group=(pairs["similarity"] > 0).map({True: "Similar (r > 0)", False: "Opposite (r < 0)"}),
     )
-    others, shared = look_alikes(fits, measured, pairs, view.targets), view.shared()
+    others = look_alikes(fits, measured, pairs, view.targets)
+    to_formula = links_from("stratify", view.shared(), screen=view.screen)
     if len(others):
         table["Cannot be told from"] = _labels(others).groupby(level=0).agg("; ".join)
 
     def to_lines(pair: Mapping[str, Any]) -> str:
-        return link("stratify", shared, targets=(pair["Target A"], pair["Target B"]), screen=view.screen)
+        return to_formula(targets=(pair["Target A"], pair["Target B"]))
 
     return [
         _verdict(view, RankingCheck.of(pairs)),

@@ -12,7 +12,7 @@ from macau_explorer.components import choices, controls, fit_controls, wording
 from macau_explorer.components.elements import card, message, note
 from macau_explorer.components.grid import ROWS_SHOWN
 from macau_explorer.components.jobs import job_box
-from macau_explorer.components.links import link
+from macau_explorer.components.links import links_from
 from macau_explorer.components.page import Block, Page, Panel
 from macau_explorer.components.pair_panels import map_panel, profiles_panel, tissues_panel
 from macau_explorer.components.synergy_verdicts import ranking_verdict
@@ -140,13 +140,16 @@ def _none_passes(pairs: Pairs, passing: Pairs) -> Component:
 def _ranking(view: SynergyView, pairs: Pairs, passing: Pairs, table: pd.DataFrame, where: str) -> Panel:
     by_drug = view.show == "drugs"
     drugs = {(row.drug_a, row.drug_b): (row.id_a, row.id_b) for row in table.itertuples()} if by_drug else {}
-    shared = view.shared()
+    to_formula, to_profiles = (
+        links_from("stratify", view.shared()),
+        links_from("synergy", view, first=None, second=None),
+    )
 
     def to_lines(row: Mapping[str, Any]) -> str:
-        return link("stratify", shared, drugs=drugs[row["Drug A"], row["Drug B"]])
+        return to_formula(drugs=drugs[row["Drug A"], row["Drug B"]])
 
     def to_pair(row: Mapping[str, Any]) -> str:
-        return link("synergy", view, first=row["Target A"], second=row["Target B"])
+        return to_profiles(first=row["Target A"], second=row["Target B"])
 
     summary = [f"{len(passing):,} of {len(pairs):,} target pairs reach |r| ≥ {view.threshold}."]
     if len(passing) > ROWS_SHOWN:

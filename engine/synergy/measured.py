@@ -87,8 +87,21 @@ class Measured:
         return rows[rows["target_a"] != rows["target_b"]].drop_duplicates()
 
     def pairing(self, first: pd.Index, second: pd.Index) -> pd.Index:
-        (a1, b1), (a2, b2) = (self.compounds.index.isin(drugs)[self.sides] for drugs in (first, second))
+        """The combinations of one of the `first` drugs with one of the `second`."""
+        (a1, b1), (a2, b2) = (
+            (drugs.get_indexer(self.compounds.index) >= 0)[self.sides] for drugs in (first, second)
+        )
         return self.synergy.index[(a1 & b2) | (a2 & b1)]
+
+    @functools.cached_property
+    def is_measured(self) -> np.ndarray:
+        """Where `synergy` has a score."""
+        return np.isfinite(self.synergy.to_numpy())
+
+    @functools.cached_property
+    def line_counts(self) -> pd.Series:
+        """By combination."""
+        return pd.Series(self.is_measured.sum(axis=1), self.synergy.index)
 
     @functools.cached_property
     def target_lists(self) -> pd.Series:

@@ -164,8 +164,9 @@ class Selection:
         return {name: library.COMBINATIONS.describe(name).title for name in self.agreements}
 
     def line_count(self) -> int:
-        rows = self.measured.synergy.index.get_indexer(self.pairs.index)
-        return int(np.isfinite(self.measured.synergy.to_numpy())[rows].any(axis=0).sum())
+        is_all = len(self.pairs) == len(self.measured.synergy)
+        rows = slice(None) if is_all else self.measured.synergy.index.get_indexer(self.pairs.index)
+        return int(self.measured.is_measured[rows].any(axis=0).sum())
 
     @property
     def _line_names(self) -> np.ndarray:

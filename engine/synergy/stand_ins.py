@@ -39,13 +39,13 @@ def _candidates(
 ) -> Iterator[tuple[tuple[int, int], tuple[str, str]]]:
     own = [measured.compounds.index[measured.compounds == compound] for compound in compounds]
     if len(own) == 2 and all(map(len, own)) and own[0][0] != own[1][0]:
-        lines = measured.synergy.loc[measured.of_compounds(*compounds)].count(axis=1).sum()
+        lines = measured.line_counts[measured.of_compounds(*compounds)].sum()
         yield (2, lines), (own[0][0], own[1][0])
     hitting = [measured.hitting(side).intersection(measured.compounds.index) for side in sides[:2]]
     # A drug that hits both sides tests neither of them apart.
     first, second = hitting[0].difference(hitting[1]), hitting[1].difference(hitting[0])
     if len(tested := measured.pairing(first, second)):
-        counts = measured.synergy.loc[tested].count(axis=1)
+        counts = measured.line_counts[tested]
         yield (1, counts.max()), tuple(measured.drugs.loc[counts.idxmax()])
     elif len(first) and len(second):
         yield (

@@ -1,5 +1,6 @@
 """From a choice of targets to a formula, ranked samples, and a check against measured synergy."""
 
+import functools
 import itertools
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ import pandas as pd
 from pydantic import Field
 
 from macau_explorer.engine import library
-from macau_explorer.engine.data.dataset import PATHWAYS
+from macau_explorer.engine.data.dataset import PATHWAYS, Dataset
 from macau_explorer.engine.data.names import match_drugs
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.fitting.cohort import mutation_status, select_lines
@@ -51,6 +52,8 @@ class StratifySpec(FitSpec):
     at_least: int = Field(default=1, ge=1, le=100)
 
     def drug_ids(self) -> list[str]:
+        if not self.drugs:
+            return []
         dataset = self.data()
         found, chosen = match_drugs(self.drugs, dataset.drugs), []
         for name in self.drugs:
@@ -134,7 +137,12 @@ def read_derivation(spec: StratifySpec) -> Derivation:
 
 def cohort_scores(spec: FitSpec) -> pd.DataFrame:
     """The cohort's lines x features, z-scored as for the fit."""
-    dataset, lines = spec.data(), select_lines(spec)
+    return _cohort_scores(spec.data(), spec.fit_spec())
+
+
+@functools.lru_cache(maxsize=4)
+def _cohort_scores(dataset: Dataset, spec: FitSpec) -> pd.DataFrame:
+    lines = select_lines(spec)
     values = dataset.features("line", spec.line_features).loc[lines]
     return standardised(values, dataset.lines.tissue[lines], spec.strata()[lines])
 

@@ -1,5 +1,6 @@
 """Whether measured synergy supports what the second paper's method says."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,7 +8,7 @@ import pandas as pd
 
 from macau_explorer.engine.correlation import Correlation, correlate, correlation_p
 from macau_explorer.engine.errors import UserError
-from macau_explorer.engine.fitting.fit import Fit
+from macau_explorer.engine.fitting.fit import Fit, read_fits
 from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.synergy.delta_pa import Formula
 from macau_explorer.engine.synergy.enrichment import enrichment, relation
@@ -26,7 +27,7 @@ class RankingCheck:
     @classmethod
     def of(cls, pairs: pd.DataFrame) -> "RankingCheck":
         """For the rows of `enrichment`."""
-        return cls(relation(pairs), pairs[["target_a", "target_b"]].stack().nunique())
+        return cls(relation(pairs), pd.concat([pairs["target_a"], pairs["target_b"]]).nunique())
 
     @property
     def supports(self) -> bool:
@@ -41,9 +42,14 @@ def supports(found: Correlation) -> bool:
 
 def check_ranking(cohort: FitSpec, fits: Sequence[Fit]) -> dict[str, RankingCheck]:
     """By the name of each screen that can tell."""
-    screens = measured_everywhere(cohort)
-    checks = {name: RankingCheck.of(enrichment(fits, measured)) for name, measured in screens.items()}
+    specs = tuple(fit.spec for fit in fits)
+    checks = {name: _check(measured, specs) for name, measured in measured_everywhere(cohort).items()}
     return {name: check for name, check in checks.items() if not check.relation.problem}
+
+
+@functools.lru_cache(maxsize=100)
+def _check(measured: Measured, specs: tuple[FitSpec, ...]) -> RankingCheck:
+    return RankingCheck.of(enrichment(read_fits(specs), measured))
 
 
 def check_formula(
