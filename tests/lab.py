@@ -1,5 +1,6 @@
 """A small simulated lab: its clean tables, importing them or altered ones, and fitting them."""
 
+import io
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,6 +50,17 @@ def text_of(table, **options):
     return table.to_csv(index=not isinstance(table.index, pd.RangeIndex), **options)
 
 
+def workbook_of(sheets, *, hidden=()):
+    """An xlsx file with these tables, by the name of their sheet."""
+    saved = io.BytesIO()
+    with pd.ExcelWriter(saved, engine="openpyxl") as book:
+        for name, table in sheets.items():
+            table.to_excel(book, sheet_name=name, index=not isinstance(table.index, pd.RangeIndex))
+        for name in hidden:
+            book.sheets[name].sheet_state = "hidden"
+    return saved.getvalue()
+
+
 @dataclass
 class Imported:
     name: str
@@ -57,6 +69,10 @@ class Imported:
     @property
     def data(self):
         return library.DATASETS.load(self.name)
+
+    @property
+    def pairs(self):
+        return library.COMBINATIONS.load(self.name)
 
     def finding(self, code):
         (found,) = (finding for finding in self.report.findings if finding.code == code)

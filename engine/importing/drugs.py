@@ -146,7 +146,7 @@ class DrugFiles:
             if rosters.choice_for(drug, screened, self._choices)
         }
         lists = {drug: self._atlas.lists[compound] for drug, compound in found.matched.items()}
-        taken = (f"{screened[drug].name}: {', '.join(own)}" for drug, own in lists.items() if own)
+        taken = (f"{screened[drug].name} → {' + '.join(own)}" for drug, own in lists.items() if own)
         self._report.tally("Drugs", "atlas targets", "Given their targets by the atlas", taken)
         return lists
 

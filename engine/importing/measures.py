@@ -96,7 +96,6 @@ MEASURES = {
     "auc": Measure("AUC"),
     "aac": Measure("AAC"),
 }
-DOSE_HEADERS = "dose conc concentration dose_um conc_um concentration_um dose_nm conc_nm concentration_nm"
 
 
 def stated(header: str) -> Measure | None:

@@ -91,7 +91,7 @@ def _role_of(sheet: str) -> str | None:
 def _fit(table: Table, role: str) -> tuple[bool, ...]:
     """The reasons to take a sheet for this role, the strongest first."""
     headings = {key(heading) for heading in table.header}
-    has_numbers = any(cells.is_number(cell) for row in table.sample for cell in row[1:])
+    has_numbers = any(cells.is_number(cell) for row in table.sample for cell in row)
     telling = {options.TARGETS: "targets", options.LINES: "tissue", options.DRUGS: "drug_id"}.get(role)
     wanted = layouts.ALIASES[role][telling].split() if telling else []
     return (

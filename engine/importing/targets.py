@@ -93,7 +93,8 @@ def _parts(written: str) -> list[str]:
         return [written]
     for family in _FAMILIES:
         if found := family.fullmatch(written):
-            return [found[1] + ending.strip() for ending in found[2].split("/")]
+            members = [found[1] + ending.strip() for ending in found[2].split("/")]
+            return members if len(set(members)) == len(members) else [written]
     # A number after a slash belongs to the name before it, as in CDK4/6/mTOR.
     parts = [part.strip() for part in re.split(r"/(?!\s*\d)", written)]
     if len(parts) > 1 and all(_SYMBOL.fullmatch(part.partition("/")[0]) for part in parts):

@@ -33,13 +33,6 @@ def choose(sheet: Sheet, options: Options) -> list[int]:
         if not name and len(set(map(measures.stated, headers)) - {None}) > 1:
             raise _ask_for_measure(f"{sheet.name} has several measures: {some(headers)}.")
         raise sheet.lacks("value", "the responses")
-    if (doses := sheet.find(measures.DOSE_HEADERS)) and not measures.stated(headers[0]):
-        raise OptionError(
-            f"With its column “{sheet.header[doses[0]]}”, {sheet.name} looks like readings at single doses. Fit "
-            "the curves first or, if it does have IC50s or AUCs, choose their column",
-            sheet.column_option("value"),
-            ".",
-        )
     sheet.roles["value"], sheet.reading.columns["value"] = candidates[0], "”, “".join(headers)
     return candidates
 

@@ -64,7 +64,10 @@ def read_wide(inputs: Inputs, sheet: Sheet, known_drugs: Iterable[str], known_li
             notes = notes.assign(**{down.noun: matrix.index.array})
     rows = pd.DataFrame({"id": rosters.enrol_axis(matrix.index, notes, down)[0].array}, index=notes.index)
     text = [position for position in sheet.spare(numeric=False) if position != sheet.roles["name"]]
-    repeats.check_repeats(sheet, rows, [*conditions, *text])
+    if rows["id"].duplicated().any():
+        # Rows of one name that fill in each other's gaps are not averaged.
+        overlaps = matrix.notna().groupby(rows["id"].to_numpy()).sum().max(axis=1) > 1
+        repeats.check_repeats(sheet, rows[rows["id"].map(overlaps)], [*conditions, *text])
     return Wide(matrix if drugs_in_rows else matrix.T, notes, drugs_in_rows, header)
 
 

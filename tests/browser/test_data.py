@@ -1,10 +1,12 @@
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from tests.lab import LISTS, PATHWAYS, WIDE, Lab
+from macau_explorer.engine.library import formats
+from tests.lab import LISTS, LONG, PATHWAYS, TRUTH, WIDE, Lab
 from tests.servers import running_server
 
 
@@ -73,7 +75,7 @@ def test_a_report_is_corrected_and_the_screen_exported_and_deleted(open_tab, ser
     add(tab, "Pathway scores", lab.file(PATHWAYS, "scores.csv"))
     press(tab, "Read the files")
     tab.pick("Measure", "ln IC50")
-    expect(page.get_by_text(link, exact=True)).to_be_visible()
+    expect(page.get_by_text(link, exact=True).first).to_be_visible()
     tab.pick("The line BREAST000 is", "BREAST-000")
     expect(page.get_by_text("Measured more than once")).to_be_visible()
     page.reload()
@@ -115,6 +117,32 @@ def test_wells_lead_to_their_curves(open_tab, server, tmp_path):
     expect(page.get_by_role("heading", name=f"SIM-0002 on {fits['Line'][0]}")).to_be_visible()
     tab.follow("See what this screen shows")
     expect(page.locator("h1")).to_have_text("Your screen")
+
+
+def test_questions_are_answered_and_names_matched_by_hand(open_tab, server, tmp_path):
+    lab, tab = Lab(tmp_path), open_tab(server.url)
+    early = LONG.assign(value=(np.exp(LONG.value) * 1000).astype(object), hours=24, vial="a")
+    table = pd.concat([early, early.assign(hours=72), early.assign(hours=72, vial="b")], ignore_index=True)
+    table.loc[len(table) - 1, "value"] = "toxic"
+    table = table.replace({"SKIN-000": "Our skin", "SIM-0001": "Our drug"}).rename(
+        columns={"value": "IC50 (µM)"}
+    )
+    page = tab.visit("data")
+    for slot, content in {"Responses": table, "Targets": LISTS, "Pathway scores": PATHWAYS}.items():
+        add(tab, slot, lab.file(content))
+    press(tab, "Read the files")
+    tab.pick("Texts that mean missing", "toxic")
+    tab.pick("Rows whose hours is", "72")
+    tab.pick("Columns to ignore", "vial")
+    tab.pick("Measure", "IC50 (nM), though the file says IC50 (µM)")
+    for side, name, match in (("line", "Our skin", "SKIN-000"), ("drug", "Our drug", "SIM-0001")):
+        page.get_by_label(f"The screen's {side}").first.click()
+        page.get_by_role("option", name=f"{name}, unmatched").click()
+        tab.pick(f"is the {side}", match)
+    confirm(tab, "answered")
+    data = formats.read_dataset(server.home / "datasets/answered")
+    np.testing.assert_allclose(data.response, WIDE, atol=1e-9)
+    np.testing.assert_array_equal(data.targets, TRUTH.targets)
 
 
 def test_data_sets_are_pooled(open_tab, server):

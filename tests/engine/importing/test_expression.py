@@ -1,3 +1,4 @@
+import csv
 import shutil
 
 import numpy as np
@@ -233,3 +234,34 @@ def test_nci60_expression_gives_scores_like_gdsc_s(lab, model, gdsc, shared_data
     assert len(shared) >= 52
     agreement = ours.loc[shared].corrwith(gdsc.pathways.loc[shared, ours.columns])
     assert agreement.min() > 0.25, agreement
+
+
+LONG_LOGS = LOGS.rename_axis(columns="sample").stack().rename("expression").reset_index()
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        LOGS.assign(length=range(1000, 1060), gc_content=0.4, Mean=LOGS.mean(axis=1)),
+        LONG_LOGS,
+        LONG_LOGS.assign(length=900).iloc[::-1].reset_index(drop=True),
+        LOGS.to_csv(sep=" ", index_label=False),
+        LOGS.to_csv(sep=" ", index_label=False, quoting=csv.QUOTE_NONNUMERIC),
+        LONG_LOGS.set_axis(LONG_LOGS.index + 1).to_csv(sep=" ", index_label=False),
+    ],
+    ids=["annotated", "long", "long and annotated", "write.table", "quoted", "long from write.table"],
+)
+def test_every_shape_gives_the_same_scores_and_names_the_samples(lab, expression):
+    scores, imported = scored(lab, expression)
+    pd.testing.assert_frame_equal(scores.sort_index(), plainly(LOGS), check_names=False)
+    assert sorted(imported.finding("samples").names) == list(LOGS.columns)
+
+
+def test_a_column_that_is_unlike_every_sample_is_none(lab):
+    genes = pd.Index([f"GENE{number}" for number in range(240)], name="gene")
+    rng = np.random.default_rng(2)
+    weights = pd.DataFrame(rng.normal(size=(240, 3)), genes, WEIGHTS.columns)
+    logs = pd.DataFrame(rng.normal(8, 2, (240, 1)) + rng.normal(0, 0.5, (240, 6)), genes, list("ABCDEF"))
+    scores, imported = scored(lab, logs.assign(mappability=rng.uniform(0, 9000, 240)), weights)
+    pd.testing.assert_frame_equal(scores, plainly(logs, weights), check_names=False)
+    assert imported.finding("not samples").names == ["mappability"]

@@ -4,10 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from macau_explorer.engine import library
 from macau_explorer.engine.errors import UserError
-from macau_explorer.engine.library import formats
-from tests.lab import LISTS, LONG, PATHWAYS, TRUTH, WIDE
+from tests.lab import LISTS, LONG, PATHWAYS, TRUTH, WIDE, text_of
 
 TARGETS_OF = LISTS.set_index("drug").targets
 NUMBER_OF = {name: number for number, name in enumerate([*WIDE.index, *WIDE.columns], 1000)}
@@ -16,10 +14,6 @@ NUMBER_OF = {name: number for number, name in enumerate([*WIDE.index, *WIDE.colu
 def under(header, **columns):
     """A table with this header, whose other columns hold a number that must not be mistaken for anything."""
     return pd.DataFrame({name: columns.get(name, 7) for name in header.split(",")})
-
-
-def stored_pairs(imported):
-    return formats.read_combinations(library.COMBINATIONS.root / imported.name)
 
 
 def test_gdsc_fitted_dose_response(lab, gdsc):
@@ -73,6 +67,115 @@ def test_prism_with_depmap_s_model_list(lab):
     np.testing.assert_allclose(lab.only(files, measure="ic50_um").data.response, WIDE, atol=1e-12)
 
 
+def test_prism_s_lines_that_failed_str_profiling_do_not_pass_for_their_namesakes(lab):
+    ach = LONG.line.map(NUMBER_OF).map("ACH-00{}".format)
+    failed = LONG.line.isin(["SKIN-000", "SKIN-001"])
+    table = under(
+        "broad_id,depmap_id,ccle_name,screen_id,auc,name,target,passed_str_profiling,row_name",
+        broad_id="BRD-K" + LONG.drug.str[-4:],
+        depmap_id=ach.mask(LONG.line == "SKIN-000", ""),
+        ccle_name=LONG.line.mask(LONG.line == "SKIN-000", "NA"),
+        auc=LONG.value / 40 + 0.5,
+        name=LONG.drug,
+        target=LONG.drug.map(TARGETS_OF),
+        passed_str_profiling=~failed,
+        row_name=ach.mask(failed, ach + "_FAILED_STR"),
+    )
+    imported = lab.only({"response": table, "pathways": PATHWAYS})
+    np.testing.assert_allclose(imported.data.response, WIDE.drop(columns=["SKIN-000", "SKIN-001"]) / 40 + 0.5)
+    first, _ = imported.finding("failed STR").names
+    matched = lab.only({"response": table, "pathways": PATHWAYS}, line_matches={first: "SKIN-000"})
+    np.testing.assert_allclose(matched.data.response["SKIN-000"], WIDE["SKIN-000"] / 40 + 0.5)
+
+
+def test_depmap_s_lineages_become_gdsc_s_tissues(lab):
+    kinds = [
+        ("Ovary/Fallopian Tube", "Ovarian Epithelial Tumor", "", "ovary"),
+        ("Head and Neck", "Head and Neck Squamous Cell Carcinoma", "", "aero_dig_tract"),
+        ("Myeloid", "Acute Myeloid Leukemia", "", "leukemia"),
+        ("Peripheral Nervous System", "Neuroblastoma", "", "brain"),
+        ("Bladder/Urinary Tract", "Bladder Urothelial Carcinoma", "", "Bladder"),
+        ("Lung", "Non-Small Cell Lung Cancer", "Lung Adenocarcinoma", "lung_NSCLC"),
+        ("Lung", "Lung Neuroendocrine Tumor", "Small Cell Lung Cancer", "lung_SCLC"),
+        ("Esophagus/Stomach", "Esophagogastric Adenocarcinoma", "Stomach Adenocarcinoma", "stomach"),
+        (
+            "Esophagus/Stomach",
+            "Esophagogastric Adenocarcinoma",
+            "Esophageal Adenocarcinoma",
+            "aero_dig_tract",
+        ),
+        ("Lymphoid", "Mature B-Cell Neoplasms", "Plasma Cell Myeloma", "myeloma"),
+        ("Lymphoid", "Mature B-Cell Neoplasms", "Burkitt Lymphoma", "lymphoma"),
+        ("Lymphoid", "B-Lymphoblastic Leukemia/Lymphoma", "", "leukemia"),
+        ("Eye", "Retinoblastoma", "", "Eye"),
+    ]
+    models = pd.DataFrame(
+        kinds, columns=["OncotreeLineage", "OncotreePrimaryDisease", "OncotreeSubtype", "right"]
+    )
+    names = WIDE.columns[: len(kinds)]
+    data = lab.screen({"lines": models.assign(ModelID=range(len(kinds)), CellLineName=names)}).data
+    assert data.lines.tissue[names].tolist() == models.right.tolist()
+
+
+def test_ccle_drug_data(lab):
+    table = under(
+        "CCLE Cell Line Name,Primary Cell Line Name,Compound,Target,Doses (uM),Num Data,EC50 (uM),IC50 (uM),ActArea",
+        **{
+            "CCLE Cell Line Name": LONG.line.str.replace("-", "") + "_SKIN",
+            "Primary Cell Line Name": LONG.line,
+            "Doses (uM)": ".0025,.0080,8",
+            "IC50 (uM)": np.exp(LONG.value),
+        },
+        Compound=LONG.drug,
+        Target=LONG.drug.map(TARGETS_OF),
+        ActArea=10 - LONG.value / 2,
+    )
+    files = {"response": table, "pathways": PATHWAYS}
+    np.testing.assert_allclose(lab.only(files).data.response, WIDE, atol=1e-12)
+    np.testing.assert_allclose(lab.only(files, measure="aac").data.response, WIDE / 2 - 10)
+
+
+def test_ctrpv2_s_release_files(lab):
+    experiment = {line: number for number, line in enumerate(WIDE.columns, 1)}
+    tables = {
+        "response": under(
+            "experiment_id,conc_pts_fit,p2_slope,apparent_ec50_umol,pred_pv_high_conc,area_under_curve,master_cpd_id",
+            experiment_id=LONG.line.map(experiment),
+            area_under_curve=LONG.value + 20,
+            master_cpd_id=LONG.drug.map(NUMBER_OF),
+        ),
+        "experiments": under(
+            "experiment_id,run_id,experiment_date,snp_fp_status,master_ccl_id",
+            experiment_id=[*experiment.values()] * 2,
+            experiment_date=np.repeat([20120501, 20120502], len(experiment)),
+            master_ccl_id=[NUMBER_OF[line] for line in experiment] * 2,
+        ),
+        "lines": under(
+            "master_ccl_id,ccl_name,ccle_primary_site",
+            master_ccl_id=WIDE.columns.map(NUMBER_OF),
+            ccl_name=WIDE.columns.str.replace("-", ""),
+            ccle_primary_site=["large_intestine"] * 18 + ["skin"] * 16,
+        ),
+        "targets": under(
+            "master_cpd_id,cpd_name,gene_symbol_of_protein_target,target_or_activity_of_compound",
+            master_cpd_id=WIDE.index.map(NUMBER_OF),
+            cpd_name=WIDE.index,
+            gene_symbol_of_protein_target=TARGETS_OF.to_numpy(),
+        ),
+    }
+    files = {role: text_of(table, sep="\t") for role, table in tables.items()} | {"pathways": PATHWAYS}
+    data = lab.only(files).data
+    np.testing.assert_allclose(data.response, WIDE + 20)
+    np.testing.assert_array_equal(data.targets, TRUTH.targets)
+    assert (data.measure, data.tissues, list(data.drugs["name"])) == (
+        "AUC",
+        ("colon", "skin"),
+        list(WIDE.index),
+    )
+    with pytest.raises(UserError, match="Add the list of experiments"):
+        lab.only(files | {"experiments": None})
+
+
 def test_drugcomb(lab):
     table = under(
         "block_id,drug_row,drug_col,cell_line_name,css_ri,synergy_zip,synergy_loewe,synergy_hsa,synergy_bliss",
@@ -84,12 +187,12 @@ def test_drugcomb(lab):
     )
     files = {"combinations": table, "targets": LISTS, "pathways": PATHWAYS}
     imported = lab.only(files)
-    assert stored_pairs(imported).scores.to_numpy().tolist() == [
+    assert imported.pairs.scores.to_numpy().tolist() == [
         ["SIM-0001", "SIM-0002", "SKIN-000", 3],
         ["SIM-0001", "SIM-0004", "SKIN-000", -1],
     ]
     assert imported.finding("monotherapy").count == 1
-    loewe = stored_pairs(lab.only(files, columns={"combinations": {"score": "synergy_loewe"}}))
+    loewe = lab.only(files, columns={"combinations": {"score": "synergy_loewe"}}).pairs
     assert (loewe.measure, loewe.scores.score.tolist()) == ("synergy loewe", [1, 5])
     with pytest.raises(UserError, match="as a combination screen"):
         lab.screen({"response": table})
@@ -131,7 +234,7 @@ def test_dream_keeps_only_valid_rows(lab, gdsc, shared_data):
     drugs = sorted({*given.COMPOUND_A, *given.COMPOUND_B})
     targets = pd.DataFrame({"drug": drugs, "targets": [drug.split("_")[0] for drug in drugs]})
     imported = lab.only({"combinations": path, "targets": targets})
-    valid, screen = given[given.QA == 1], stored_pairs(imported)
+    valid, screen = given[given.QA == 1], imported.pairs
     assert imported.finding("filtered").count == len(given) - len(valid)
     assert len(screen.scores) == len(valid.drop_duplicates(["COMBINATION_ID", "CELL_LINE"]))
     assert screen.scores.score.max() == valid.SYNERGY_SCORE.max() < given.SYNERGY_SCORE.max()
@@ -145,7 +248,7 @@ def test_almanac_by_pubchem_id(lab, gdsc, shared_data):
         "drugs": folder / "drugs.csv",
         "targets": folder / "targets.csv",
     }
-    screen = stored_pairs(lab.only(files))
+    screen = lab.only(files).pairs
     assert (len(screen.targets), len(screen.lines)) == (61, 55)
     assert screen.targets.loc["Imatinib mesylate", "KIT"] == 1
     given = pd.read_csv(files["combinations"]).query("cell_line == 'MCF7'")

@@ -66,7 +66,6 @@ def test_marks_and_zero_concentrations_are_missing(lab):
         (WIDE - 3, "auc", "look like logs"),
         (FORMS["ic50_nm"], "ln_ic50_um", "another measure or unit"),
         (WIDE, None, "Choose the measure"),
-        (LONG.assign(dose=10), "auc", "readings at single doses"),
         (LONG.assign(value=1, unit="ng/mL"), "ic50_um", "“ng/mL” is not one of the units"),
         (LONG.rename(columns={"value": "IC50"}), None, "Choose the measure"),
         (LONG.rename(columns={"value": "pIC50"}), "ic50_nm", r"says pIC50, not IC50 \(nM"),
