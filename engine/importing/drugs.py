@@ -61,6 +61,12 @@ class DrugFiles:
         if self._named:
             found = rosters.link(screened, rosters.as_table(self._named), DRUG, self._choices)
             screened = rosters.enriched(screened, self._named, found.matched)
+        if isinstance(self._targets, TargetLists):
+            # A drug that goes by its id alone needs its name now, which may show it to be a mixture.
+            listed = self._targets.roster
+            unnamed = {drug: entry for drug, entry in screened.items() if entry.name in entry.ids}
+            found = rosters.link(unnamed, rosters.as_table(listed), DRUG, self._choices)
+            screened = rosters.enriched(screened, listed, found.matched)
         rosters.check_choices(self._report, DRUG, screened, self._choices)
         screened = self._usable(screened, measured)
         if isinstance(self._targets, FeatureFile):

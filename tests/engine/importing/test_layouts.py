@@ -172,6 +172,8 @@ def test_ctrpv2_s_release_files(lab):
         ("colon", "skin"),
         list(WIDE.index),
     )
+    mixed = files | {"targets": files["targets"].replace("SIM-0012", "a:b (2:1 mol/mol)")}
+    assert lab.only(mixed).finding("mixtures").count == 1
     with pytest.raises(UserError, match="Add the list of experiments"):
         lab.only(files | {"experiments": None})
 
