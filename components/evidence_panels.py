@@ -97,7 +97,10 @@ def slopes_panel(
         title=f"By {part.lower()}",
         note=sentences(note, cut),
         figure=intervals(
-            {"Slope": rows.iloc[drawn]}, title=unit, links=links and [links[row] for row in drawn]
+            {"Slope": rows.iloc[drawn]},
+            title=unit,
+            ends=HIGH_IS_SENSITIVE,
+            links=links and [links[row] for row in drawn],
         ),
         numbers=lambda: wording.estimates(rows, "Slope", unit, part),
         span=span,

@@ -18,6 +18,7 @@ SERIES = (
 )  # fmt: skip
 Ends = tuple[str, str]
 HIGH_IS_SENSITIVE, LOW_IS_SENSITIVE = ("resistant", "sensitive"), ("sensitive", "resistant")
+HIGH_IS_SYNERGISTIC = ("antagonistic", "synergistic")
 FONT_SIZE = 12
 _TITLE_HEIGHT = 76
 # plotly.js would otherwise offer to upload the figure to its makers' cloud.

@@ -10,9 +10,8 @@ from macau_explorer.engine.data.alterations import alteration
 from macau_explorer.engine.data.dataset import Dataset, subtype_label, tissue_label
 from macau_explorer.engine.data.drivers import alterations_of
 from macau_explorer.engine.data.subtypes import is_cosmic_id
-from macau_explorer.engine.text import few
 
-_MUTATIONS_NAMED, _LINES_SHOWN = 4, 120
+_LINES_SHOWN = 120
 
 
 def lines_table(
@@ -63,4 +62,4 @@ def _key_mutations(carried: Sequence[str], first: Sequence[str]) -> str:
         for feature in carried
         if feature in first or alteration(feature).change not in ("gain", "loss")
     ]
-    return few(named, _MUTATIONS_NAMED) or "None listed"
+    return ", ".join(named) or "None listed"

@@ -17,6 +17,7 @@ from macau_explorer.components.elements import (
 )
 from macau_explorer.components.entity_links import entity_link, linker
 from macau_explorer.components.figures.scatter import Plot, scatter
+from macau_explorer.components.graph import HIGH_IS_SYNERGISTIC
 from macau_explorer.components.grid import ROWS_SHOWN
 from macau_explorer.components.jobs import job_box
 from macau_explorer.components.links import link, links_from
@@ -257,7 +258,8 @@ def feature_panel(view: FitView, selection: Selection, pair: str, feature: str) 
         figure=scatter(
             [Plot(counted(len(points), "line"), points, caption=caption)],
             x_title=x_title,
-            y_title=f"{y_title} → synergistic",
+            y_title=y_title,
+            y_ends=HIGH_IS_SYNERGISTIC,
         ),
         numbers=lambda: points.set_axis(["Line", name, y_title], axis=1),
         span=7,

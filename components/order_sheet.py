@@ -9,7 +9,9 @@ from macau_explorer.components.page import Panel
 from macau_explorer.engine.biomarkers.ordering import both_ends
 from macau_explorer.engine.data.dataset import Dataset
 from macau_explorer.engine.data.subtypes import is_cosmic_id
-from macau_explorer.engine.text import counted, sentences
+from macau_explorer.engine.text import counted, few, sentences
+
+_MUTATIONS_SHOWN = 4
 
 
 def order_sheet(
@@ -59,11 +61,15 @@ def order_sheet(
 
 
 def _narrowed(table: pd.DataFrame) -> pd.DataFrame:
-    """To fit the page, a line's id and its subtype go under its name and its tissue."""
+    """To fit the page, a line's id and its subtype go under its name and its tissue, and few mutations are named."""
     shown = table.copy()
     for lead, aside, prefix in (("Line", "COSMIC id", "COSMIC "), ("Tissue", "Subtype", "")):
         if lead in shown and aside in shown:
             shown[lead] += "\n" + prefix + shown.pop(aside)
+    if "Key mutations" in shown:
+        shown["Key mutations"] = [
+            few(listed.split(", "), _MUTATIONS_SHOWN) for listed in shown["Key mutations"]
+        ]
     return shown.reset_index(drop=True)
 
 

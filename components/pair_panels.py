@@ -19,6 +19,7 @@ from macau_explorer.components.elements import (
 from macau_explorer.components.entity_links import entity_link
 from macau_explorer.components.figures.heatmap import heatmap
 from macau_explorer.components.figures.intervals import intervals
+from macau_explorer.components.graph import HIGH_IS_SENSITIVE
 from macau_explorer.components.jobs import job_box
 from macau_explorer.components.links import link
 from macau_explorer.components.page import Block, Panel
@@ -88,7 +89,7 @@ def profiles_panel(view: FitView, pairs: Pairs, pair: tuple[str, ...]) -> Panel:
         about={"Effect": "Direct", "Pair": " + ".join(pair)},
         title=f"{pair[0]} and {pair[1]}: profiles",
         note="Direct weights with 95% intervals.",
-        figure=intervals(series, title=f"resistant ← {unit} → sensitive"),
+        figure=intervals(series, title=unit, ends=HIGH_IS_SENSITIVE),
         numbers=lambda: wording.estimates(
             pd.concat(series), "Weight", unit, "Target", wording.feature_noun(view)
         ),
@@ -141,7 +142,7 @@ def tissues_panel(view: FitView, pair: tuple[str, ...]) -> Block:
         about={"Cohort": "Every tissue", "Pair": " + ".join(pair)},
         title=title,
         note="Functional similarity with 95% intervals, which are wide: it is a correlation over a few pathways.",
-        figure=intervals({"Similarity": rows}, title=wording.SIMILARITY_AXIS),
+        figure=intervals({"Similarity": rows}, title="Functional similarity (r)", ends=("opposite", "alike")),
         numbers=lambda: wording.estimates(rows, "Similarity", "r", "Tissue (lines)"),
         span=6,
     )

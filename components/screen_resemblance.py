@@ -9,6 +9,7 @@ from dash.development.base_component import Component
 from macau_explorer.components.elements import actions, button, card, note, probability, signed
 from macau_explorer.components.entity_links import linker
 from macau_explorer.components.figures.scatter import Plot, scatter
+from macau_explorer.components.graph import HIGH_IS_SENSITIVE
 from macau_explorer.components.links import link
 from macau_explorer.components.page import Block, Panel
 from macau_explorer.components.screen_view import PATH, ScreenView
@@ -136,7 +137,11 @@ def _plot(view: ScreenView, drug: str, target: str, figures: pd.Series) -> Panel
         key="like",
         title=f"{name} and {target} drugs",
         figure=scatter(
-            [Plot("Without general sensitivity", points, caption=caption)], x_title=x_title, y_title=y_title
+            [Plot("Without general sensitivity", points, caption=caption)],
+            x_title=x_title,
+            y_title=y_title,
+            x_ends=HIGH_IS_SENSITIVE,
+            y_ends=HIGH_IS_SENSITIVE,
         ),
         numbers=lambda: points.rename(columns={"name": "Line", "x": x_title, "y": y_title})[
             ["Line", x_title, y_title]

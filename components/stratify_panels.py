@@ -12,6 +12,7 @@ from macau_explorer.components import wording
 from macau_explorer.components.elements import actions, button_link, card, note, signed
 from macau_explorer.components.figures.bars import bars
 from macau_explorer.components.figures.scatter import Plot, scatter
+from macau_explorer.components.graph import HIGH_IS_SENSITIVE, HIGH_IS_SYNERGISTIC
 from macau_explorer.components.links import link
 from macau_explorer.components.order_sheet import order_sheet
 from macau_explorer.components.page import Block, Panel
@@ -50,7 +51,7 @@ def weights_panel(view: StratifySpec, derived: Derivation) -> Panel:
         key="weights",
         title=f"{' + '.join(derived.weights.index)}: summed weights",
         note="A group is the pathway at one end, and up to two more within its threshold of it.",
-        figure=bars(summed, roles=roles, title=f"resistant ← {unit} → sensitive"),
+        figure=bars(summed, roles=roles, title=unit, ends=HIGH_IS_SENSITIVE),
         numbers=lambda: pd.DataFrame(
             {
                 wording.feature_noun(view): summed.index,
@@ -137,7 +138,7 @@ def measured_panel(
         title=title,
         note=sentences("Each line's mean over the combinations included.", otherwise),
         figure=scatter(
-            [plot], x_title="Delta PA → more synergy predicted", y_title=f"{measure} → synergistic"
+            [plot], x_title="Delta PA → more synergy predicted", y_title=measure, y_ends=HIGH_IS_SYNERGISTIC
         ),
         numbers=lambda: lines.rename(columns={"name": "Line", "delta_pa": "Delta PA", "observed": measure}),
         footer=[_carriers(lines, formula), toolbar],

@@ -20,7 +20,6 @@ _EFFECT_METHODS = {
     "own": "A tissue's own part is its weight minus the mean over tissues.",
 }
 MECHANISMS = {1: "similarity", 2: "compensation", None: "undetermined"}
-SIMILARITY_AXIS = "functional similarity (r): opposite ← → alike"
 SIMILARITY_METHODS = (
     "Functional similarity is the Pearson correlation of two targets' direct weights over pathways (Yang et al., "
     "2020), with intervals from posterior draws, extended to the estimate where it lay beyond them."

@@ -13,6 +13,7 @@ from pydantic import Field
 from macau_explorer.components import controls, fit_controls, wording
 from macau_explorer.components.elements import actions, button_link, card, message, note, notice
 from macau_explorer.components.figures.scatter import Plot, scatter
+from macau_explorer.components.graph import HIGH_IS_SENSITIVE
 from macau_explorer.components.jobs import job_box
 from macau_explorer.components.links import link
 from macau_explorer.components.page import Block, Page, Panel
@@ -190,6 +191,8 @@ def _scatter(view: CompareView, fits: list[Fit], cells: pd.DataFrame) -> Panel:
             [Plot(f"{wording.EFFECTS[view.effect]} effects", points, link=to_heatmap)],
             x_title=headers["weight"],
             y_title=headers["other_weight"],
+            x_ends=HIGH_IS_SENSITIVE,
+            y_ends=HIGH_IS_SENSITIVE,
         ),
         numbers=lambda: cells.drop(columns=["other_target", "other_pathway"]).rename(columns=headers),
         span=6,

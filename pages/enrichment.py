@@ -20,6 +20,7 @@ from macau_explorer.components.elements import (
     signed,
 )
 from macau_explorer.components.figures.scatter import Plot, scatter
+from macau_explorer.components.graph import HIGH_IS_SYNERGISTIC
 from macau_explorer.components.jobs import job_box
 from macau_explorer.components.links import link, links_from
 from macau_explorer.components.page import Block, Page, Panel
@@ -132,7 +133,8 @@ def _content(view: EnrichmentView) -> list[Block]:
             figure=scatter(
                 [Plot(f"{measured.synergy.notna().any().sum()} lines", points, link=to_lines)],
                 x_title="|functional similarity| → more alike, or more opposite",
-                y_title=f"{measure} → synergistic",
+                y_title=measure,
+                y_ends=HIGH_IS_SYNERGISTIC,
             ),
             numbers=lambda: table,
             footer=note(

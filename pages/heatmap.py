@@ -185,7 +185,7 @@ def _panel(
     figure = heatmap(
         shown,
         scale_title=f"{wording.EFFECTS[view.effect]} effect, {unit}",
-        caption=marked.legend + (" No number: no evidence." if view.rows == "evidence" else ""),
+        caption=marked.legend + (" Pale: no evidence." if view.rows == "evidence" else ""),
         marks=symbols,
         pale=symbols == "" if view.rows == "evidence" else None,
         selected=(shown.index.get_loc(cell[0]), shown.columns.get_loc(cell[1])),

@@ -72,6 +72,8 @@ def _content(view: FitView) -> list[Block]:
                 ],
                 x_title=f"|weight| [{unit}]",
                 y_title="Publications",
+                x_ends=("no effect", "strong, either way"),
+                y_ends=None,
             ),
             numbers=lambda: kept.set_axis(headers, axis=1).iloc[:, :-1],
         ),

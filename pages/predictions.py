@@ -10,6 +10,7 @@ from pydantic import Field
 from macau_explorer.components import choices, controls, fit_controls, wording
 from macau_explorer.components.elements import button_link, message, notice
 from macau_explorer.components.figures.intervals import intervals
+from macau_explorer.components.graph import LOW_IS_SENSITIVE
 from macau_explorer.components.grid import ROWS_SHOWN
 from macau_explorer.components.links import link
 from macau_explorer.components.page import Block, Page, Panel
@@ -237,7 +238,9 @@ def _figure_and_table(
             key="leading",
             title=title,
             note=f"{note} Lower is more sensitive. {_INTERVALS}",
-            figure=intervals({"Predicted": top.rename(columns={"predicted": "value"})}, title=unit),
+            figure=intervals(
+                {"Predicted": top.rename(columns={"predicted": "value"})}, title=unit, ends=LOW_IS_SENSITIVE
+            ),
             numbers=lambda: top.set_axis(wording.estimate_headers("Predicted", unit), axis=1).reset_index(),
             about=about,
             span=5,

@@ -11,6 +11,7 @@ from macau_explorer.components import choices, controls, fit_controls, tissue_di
 from macau_explorer.components.elements import actions, button_link, card, decimals, message, note
 from macau_explorer.components.figures.heatmap import heatmap
 from macau_explorer.components.figures.intervals import intervals
+from macau_explorer.components.graph import HIGH_IS_SENSITIVE
 from macau_explorer.components.jobs import waiting_card
 from macau_explorer.components.links import link
 from macau_explorer.components.page import Block, Page, Panel
@@ -161,10 +162,10 @@ def _pair_panel(
         about={"Pair": " and ".join(pair)},
         title=f"{pair[0]} and {pair[1]}",
         note=(
-            "Weights with 95% intervals; above zero is sensitive. Click a row of the heatmap to change the "
+            "Weights with 95% intervals. Click a row of the heatmap to change the "
             f"pair, or a point to open its tissue. {tissue_differences.pair_verdict(tested, pair)}"
         ),
-        figure=intervals({"Weight": rows}, title=unit, links=links),
+        figure=intervals({"Weight": rows}, title=unit, ends=HIGH_IS_SENSITIVE, links=links),
         numbers=lambda: wording.estimates(rows, "Weight", unit, "Tissue (lines)"),
         footer=actions(button_link("See the evidence", evidence)),
         span=4,

@@ -9,6 +9,7 @@ from macau_explorer.components.elements import card, facts, note, notice
 from macau_explorer.components.figures.intervals import intervals
 from macau_explorer.components.figures.scatter import Plot, scatter
 from macau_explorer.components.figures.traces import traces
+from macau_explorer.components.graph import LOW_IS_SENSITIVE
 from macau_explorer.components.jobs import job_box
 from macau_explorer.components.links import link
 from macau_explorer.components.page import Block, Page, Panel
@@ -27,6 +28,7 @@ _METHODS = {
     "macau": "Macau", "shuffled": "Macau, lines shuffled", "means": "Drug and line means", "ridge": "Ridge",
     "elastic_net": "Elastic net", "random_forest": "Random forest", "gradient_boosting": "Gradient boosting",
 }  # fmt: skip
+_SCORE_ENDS = ("worse", "predicts better")
 _HEADERS = {
     "method": "Method",
     "interaction_r": "Interaction r",
@@ -129,7 +131,7 @@ def _methods_panel(view: ValidationView, validation: Validation) -> Panel:
             "shuffled. Interaction r asks whether the model knows which line suits which drug. Bars are ± "
             f"1 SD over the {task.fold_count()} folds, or over the controls."
         ),
-        figure=intervals(series, title="Pearson r, observed against predicted"),
+        figure=intervals(series, title="Pearson r, observed against predicted", ends=_SCORE_ENDS),
         table=scores[list(_HEADERS)].rename(columns=_HEADERS),
         footer=[
             _standing(view),
@@ -168,7 +170,13 @@ def _points_panel(view: ValidationView, validation: Validation) -> Panel:
             "A random sample of the held-out measurements, so r differs from the scores above. The "
             "right-hand plot is what the heatmap claims to explain."
         ),
-        figure=scatter(plots, x_title=f"Predicted {unit}", y_title=f"Observed {unit}"),
+        figure=scatter(
+            plots,
+            x_title=f"Predicted {unit}",
+            y_title=f"Observed {unit}",
+            x_ends=LOW_IS_SENSITIVE,
+            y_ends=LOW_IS_SENSITIVE,
+        ),
         numbers=lambda: points.iloc[:, :4].set_axis(headers, axis=1).assign(Drug=drugs, Line=lines),
     )
 
@@ -208,6 +216,7 @@ def _tissues_panel(view: ValidationView) -> Block:
         figure=intervals(
             {"Macau (± 1 SD over folds)": _spread(scores, "interaction"), "Controls (range)": shuffled},
             title="Interaction r",
+            ends=_SCORE_ENDS,
             links=[
                 link("validation", view, tissue=validation.task.spec.tissue, merge=None)
                 for validation in validations

@@ -7,7 +7,6 @@ import pandas as pd
 
 from macau_explorer.components.elements import decimals
 from macau_explorer.components.graph import (
-    HIGH_IS_SENSITIVE,
     NEUTRAL,
     RESISTANT,
     SENSITIVE,
@@ -25,7 +24,7 @@ def bars(
     *,
     roles: Sequence[str] | np.ndarray,
     title: str,
-    ends: Ends | None = HIGH_IS_SENSITIVE,
+    ends: Ends | None,
     links: Sequence[str] | None = None,
 ) -> Figure:
     labels = [

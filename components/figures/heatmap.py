@@ -158,12 +158,21 @@ def fit_cells(drawn: Figure, width: float, labels: float) -> None:
     if cell < 2 * _NARROWEST_CELL:
         layout["height"] += 0 if headings["tickangle"] else 6 * longest
         headings["tickangle"] = -90
-    trace["colorbar"] = trace["colorbar"] | {"len": min(_BAR_PIXELS, round(width) - 130), "xref": "container"}
+    if width - margins < _BAR_PIXELS + 100:
+        trace["colorbar"] = _narrow_bar(trace["colorbar"], width - margins)
+        layout["height"] += 14
     for caption in layout["annotations"]:
         lines = textwrap.wrap(html.unescape(caption["text"]), int(width / 6.5))
         caption |= {"text": "<br>".join(map(escape, lines)), "align": "right"}
         layout["margin"]["b"] += 14 * (len(lines) - 1)
         layout["height"] += 14 * (len(lines) - 1)
+
+
+def _narrow_bar(bar: dict[str, Any], width: float) -> dict[str, Any]:
+    """Each end's word goes under its number, and the title under those."""
+    low, middle, high = bar["ticktext"]
+    labels = [low.replace(" ", "<br>", 1), middle.replace("<br>", "<br> <br>"), high.replace(" ", "<br>", 1)]
+    return bar | {"ticktext": labels, "len": min(_BAR_PIXELS, round(width) - 30)}
 
 
 def _fit_numbers(trace: dict[str, Any], cell: float) -> None:

@@ -7,7 +7,6 @@ import pandas as pd
 
 from macau_explorer.components.elements import decimals, interval
 from macau_explorer.components.graph import (
-    HIGH_IS_SENSITIVE,
     SERIES,
     Ends,
     axis,
@@ -22,7 +21,7 @@ def intervals(
     series: Mapping[str, pd.DataFrame],
     *,
     title: str,
-    ends: Ends | None = HIGH_IS_SENSITIVE,
+    ends: Ends | None,
     links: Sequence[str] | None = None,
 ) -> Figure:
     """Each series has the columns value, low and high, and the same labelled rows; `links` has one for each row."""

@@ -43,7 +43,7 @@ def scatter(
     x_title: str,
     y_title: str,
     x_ends: Ends | None = None,
-    y_ends: Ends | None = None,
+    y_ends: Ends | None,
     columns: int = 3,
     share_x: bool = False,
     share_y: bool = False,

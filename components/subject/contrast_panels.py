@@ -95,7 +95,7 @@ f"{claims.short_label(question.mutation, spelt_out=True)} alone"
             "An effect that shrinks to zero was the other one's. A pathway's is for one SD of it, and a "
             "mutation's for carrying it."
         ),
-        figure=intervals({"Effect": slopes}, title="SD of response"),
+        figure=intervals({"Effect": slopes}, title="SD of response", ends=HIGH_IS_SENSITIVE),
         numbers=lambda: wording.estimates(slopes, "Effect", "SD of response", "Feature"),
         about=asked_about(question),
         span=6,

@@ -189,7 +189,9 @@ def test_a_long_table_of_predictions_starts_as_its_csv_does(demo, shared_home):
 def test_a_crowded_scatter_sends_a_sample_with_its_extremes_and_the_statistics_of_all():
     x, noise = np.random.default_rng(0).normal(size=(2, 50_000))
     points = pd.DataFrame({"name": np.arange(len(x)).astype(str), "x": x, "y": x + noise})
-    figure = scatter([Plot("All", points, ["7"], lambda point: point["name"])], x_title="x", y_title="y")
+    figure = scatter(
+        [Plot("All", points, ["7"], lambda point: point["name"])], x_title="x", y_title="y", y_ends=None
+    )
     drawn = figure["data"][0]
     assert len(drawn["x"]) == 2000
     assert drawn["customdata"] == drawn["text"]
