@@ -39,16 +39,16 @@ def holding(view: ScreenView) -> Block:
     tested = found[found["verdict"] != Verdict.UNTESTED]
     if tested.empty:
         return card(title, note(_why_none(view, found)))
-    rows, labels = list(found.itertuples()), shared.dataset.drug_labels
+    rows, labels = list(tested.itertuples()), shared.dataset.drug_labels
     table = pd.DataFrame(
         {
             "Finding": [_sentence(row) for row in rows],
-            "Here": found["verdict"].str.capitalize(),
+            "Here": tested["verdict"].str.capitalize(),
             "Your drugs": [few(labels[row.drugs].tolist(), 3) for row in rows],
-            "Lines": found["lines"],
-            "z": found["z"],
-            f"z of {source} on these lines": found["expected"],
-            "q": found["q"],
+            "Lines": tested["lines"],
+            "z": tested["z"],
+            f"z of {source} on these lines": tested["expected"],
+            "q": tested["q"],
         }
     )
     by_sentence = dict(zip(table["Finding"], rows, strict=True))
@@ -71,10 +71,10 @@ def holding(view: ScreenView) -> Block:
         note=sentences(
             f"{source} shows {counted(len(tested), 'finding')} about your drugs' targets on these very lines. One "
             f"holds if your values show it too, at q < {FOUND_BELOW}.",
-            f"Another {untested:,} would need other lines; the CSV has them." if untested else "",
+            f"Another {untested:,} would need other lines." if untested else "",
             "With few lines, “not seen” does not refute a finding. Click one for the public evidence.",
         ),
-        table=table[: len(tested)],
+        table=table,
         numbers=lambda: table.replace(r"\n", " · ", regex=True),
         probabilities=["q"],
         links={"Finding": to_evidence},

@@ -38,6 +38,10 @@ def at_a_glance(view: ScreenView, drug: str) -> Component:
     return card(f"{dataset.title}: {size}", html.Div(tiles, className="findings"), *map(note, adopted))
 
 
+def _tally(count: int, total: int, noun: str, verb: str, rest: str = "") -> str:
+    return sentences(f"{count:,} of {counted(total, noun)} {verb}{'s' if 1 in (count, total) else ''}", rest)
+
+
 def _assay(shared: Overlap) -> _Answer:
     drugs, source = by_drug(shared), shared.reference.title
     if drugs.empty:
@@ -48,7 +52,7 @@ def _assay(shared: Overlap) -> _Answer:
         )
     odd = shared.dataset.drug_labels[drugs.index[drugs["match"] == Match.DISAGREES]].tolist()
     return (
-        f"Known drugs that agree: {(drugs['match'] == Match.AGREES).sum():,} of {len(drugs):,}",
+        _tally((drugs["match"] == Match.AGREES).sum(), len(drugs), "known drug", "agree"),
         sentences(
             f"Their median r with {source} is {signed(drugs['r'].median())}.",
             f"Check {few(odd, 3)}." if odd else "",
@@ -71,7 +75,7 @@ def _findings(shared: Overlap) -> _Answer:
         f"{claims.claim(row.kind, row.feature, row.targets, row.effect)}." for row in held[:1].itertuples()
     ]
     return (
-        f"Known findings that hold: {len(held):,} of {len(tested):,}",
+        _tally(len(held), len(tested), "known finding", "hold"),
         best[0] if best else "None stands out from chance in these lines.",
         "holding",
     )
@@ -87,7 +91,7 @@ def _resemblance(shared: Overlap) -> _Answer:
         "No target is suggested for a drug without one." if sure else "More lines would make it clearer."
     )
     return (
-        f"Drugs that resemble a target: {sure:,} of {len(table):,}",
+        _tally(sure, len(table), "drug", "resemble", "a target"),
         f"{few(new, 2)}." if new else otherwise,
         "resembles" if len(table) > 1 else "targets",
     )

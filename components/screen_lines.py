@@ -3,7 +3,10 @@
 from dataclasses import replace
 
 import pandas as pd
+from dash import html
+from dash.development.base_component import Component
 
+from macau_explorer.components import controls
 from macau_explorer.components.claims import drugs_against
 from macau_explorer.components.elements import card, note
 from macau_explorer.components.entity_links import linker
@@ -46,6 +49,7 @@ def next_lines(view: ScreenView, drug: str) -> list[Block]:
         table=table.reset_index(drop=True),
         links={"Line": lambda row: to_page(ids[row["Id"]]) if ids[row["Id"]] in known else ""},
         about=view.about_drug(drug, with_lines=True),
+        footer=html.Div(_tissue_control(view), className="controls"),
     )
     untested = lines[lines["measured"].isna() & lines["predicted"].notna()]
     by_reference = untested["line_in_reference"]
@@ -62,7 +66,20 @@ def next_lines(view: ScreenView, drug: str) -> list[Block]:
             predictions,
             card("No order sheet", note(f"Too few of these lines are left to test {name} on.")),
         ]
-    return [predictions, replace(sheet, about=view.about_drug(drug, with_lines=True))]
+    by_name = dict(zip(shared.reference.line_labels, shared.reference.lines.index, strict=True))
+    links = {"Line": lambda row: to_page(by_name[row["Line"].partition("\n")[0]])}
+    return [predictions, replace(sheet, about=view.about_drug(drug, with_lines=True), links=links)]
+
+
+def _tissue_control(view: ScreenView) -> Component:
+    shared = view.overlap()
+    sizes = shared.reference.lines.tissue[shared.profiles.lines].value_counts().drop("", errors="ignore")
+    tissues = {
+        str(tissue): f"{tissue_label(str(tissue))} ({size})" for tissue, size in sizes.sort_index().items()
+    }
+    return controls.select(
+        view, "lines", "Choose the lines from", tissues, placeholder="Every tissue", width=240
+    )
 
 
 def _basis(shared: Overlap, drug: str) -> str:

@@ -17,6 +17,7 @@ from macau_explorer.engine.reference.profiles import standardised
 from macau_explorer.engine.text import counted, sentences
 
 _MOST_DRUGS, _MOST_LINES = 40, 60
+_LEAST_HEIGHT, _TALLEST_ROW = 220, 36
 _TONES = {Match.AGREES: "good", Match.DISAGREES: "caution"}
 
 
@@ -36,6 +37,8 @@ def matrix(view: ScreenView) -> Panel:
         clicks=([{"drug": drug, "like": ""} for drug in drugs], [{} for _ in lines]),
         row_height=20,
     )
+    # The heatmap's least height would make towers of a few drugs.
+    figure["layout"]["height"] -= max(_LEAST_HEIGHT - _TALLEST_ROW * len(drugs), 0)
     return Panel(
         key="measured",
         title="What was measured",
@@ -110,7 +113,10 @@ def known_drugs(view: ScreenView) -> Block:
 
 @functools.lru_cache(maxsize=4)
 def _agreement_table(shared: Overlap) -> pd.DataFrame:
-    drugs, pairs = by_drug(shared), agreement(shared)
+    drugs, pairs = (
+        by_drug(shared),
+        agreement(shared).groupby(["drug", "screen"], sort=False)["r"].mean().reset_index(),
+    )
     texts = pd.Series(
         [f"{pair.screen} {signed(pair.r)}" for pair in pairs.itertuples()], pairs["drug"], dtype=str
     )

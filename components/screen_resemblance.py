@@ -13,6 +13,7 @@ from macau_explorer.components.graph import HIGH_IS_SENSITIVE
 from macau_explorer.components.links import link
 from macau_explorer.components.page import Block, Panel
 from macau_explorer.components.screen_view import PATH, ScreenView
+from macau_explorer.engine import library
 from macau_explorer.engine.data.names import target_key
 from macau_explorer.engine.evidence.cells import FOUND_BELOW
 from macau_explorer.engine.fitting.hits import hits
@@ -21,8 +22,8 @@ from macau_explorer.engine.reference.overlap import Overlap
 from macau_explorer.engine.reference.resemblance import alongside, to_compounds, to_targets
 from macau_explorer.engine.text import few, sentences
 
-_LISTED, _TOP = 10, 5
-_OWN, _NEW, _OTHER, _NONE = "Its own target", "Suggests a target", "Another target", "Could be chance"
+_LISTED, _TOP = 12, 5
+_OWN, _NEW, _OTHER, _NONE = "Own target is there", "Suggests a target", "Another target", "Could be chance"
 
 
 @functools.lru_cache(maxsize=4)
@@ -36,20 +37,14 @@ def summary(shared: Overlap) -> pd.DataFrame:
         top = similarities.nlargest(_TOP).index
         is_sure = targets.q.loc[drug, top] < FOUND_BELOW
         annotated = shared.targets.loc[drug]
-        named = list(own.columns[own.loc[drug]]) or list(annotated.index[annotated])
-        verdict = (
-            _OWN
-            if (annotated[top] & is_sure).any()
-            else (_OTHER if named else _NEW)
-            if is_sure.any()
-            else _NONE
-        )
+        named = list(own.columns[own.loc[drug].to_numpy(bool)]) or list(annotated.index[annotated])
+        otherwise = (_OTHER if named else _NEW) if is_sure.any() else _NONE
         rows[drug] = {
             "Drug": shared.dataset.drug_labels[drug],
             "Annotated targets": few(named, 3) or "None",
-            "Most like, in order": ", ".join(top),
+            "Top five": ", ".join(top),
             "Best q": targets.q.loc[drug, top].min(),
-            "Verdict": verdict,
+            "Verdict": _OWN if annotated[top].any() else otherwise,
             "Closest compound": compounds.r.loc[drug].idxmax(),
         }
     return pd.DataFrame.from_dict(rows, orient="index").sort_values("Best q", kind="stable")
@@ -76,7 +71,7 @@ def overview(view: ScreenView) -> Panel | None:
         table=table.reset_index(drop=True),
         probabilities=["Best q"],
         links={"Drug": lambda row: view.to_drug(ids[row["Drug"]])},
-        prose={"Annotated targets": 26, "Most like, in order": 44},
+        prose={"Annotated targets": 26, "Top five": 44},
         tones={"Verdict": {_OWN: "good", _NEW: "info", _OTHER: "caution"}},
         reveals="panel-like",
     )
@@ -109,9 +104,12 @@ def _targets(view: ScreenView, drug: str, ranked: pd.DataFrame) -> Panel:
     return Panel(
         key="targets",
         title=f"Targets that {shared.dataset.drug_labels[drug]} resembles",
-        note=f"The first {min(_LISTED, len(ranked))} of {len(ranked)}, and its own. Similarity ranks them, and favours "
+        note=f"The first {min(_LISTED, len(ranked))} of {len(ranked)}{', and its own' if is_own.any() else ''}. "
+        "Similarity ranks them, and favours "
         "common targets where r is weak. Believe those with a small q. Click one to see the lines.",
-        table=table[(table["Rank"] <= _LISTED) | is_own.array],
+        table=table[(table["Rank"] <= _LISTED) | is_own.array].drop(
+            columns=[] if is_own.any() else "Annotated"
+        ),
         numbers=lambda: table,
         probabilities=["q"],
         links={"Like target": lambda row: link(PATH, view, drug=drug, like=row["Like target"])},
@@ -156,7 +154,8 @@ def _adopting(view: ScreenView, drug: str, target: str, *, is_sure: bool) -> lis
     dataset = view.data()
     about = html.A(f"About {target}", href=linker(view.in_reference(), "target")(target), className="button")
     own = dataset.targets.loc[drug]
-    if target_key(target) in map(target_key, own.index[own != 0]) or not takes_targets(dataset):
+    is_public = library.DATASETS.is_built_in(view.dataset) and not dataset.simulated
+    if is_public or target_key(target) in map(target_key, own.index[own != 0]) or not takes_targets(dataset):
         return [actions(about)]
     adopt = button(
         f"Adopt {target} as its target",
@@ -195,9 +194,9 @@ def _compounds(view: ScreenView, drug: str) -> Panel:
         key="compounds",
         title=f"Compounds that {shared.dataset.drug_labels[drug]} resembles",
         note=sentences(
-            f"The first {min(_TOP, len(table))} of {len(table):,} in {shared.reference.title}.", place
+            f"The first {min(_LISTED, len(table))} of {len(table):,} in {shared.reference.title}.", place
         ),
-        table=table.head(_TOP),
+        table=table.head(_LISTED),
         numbers=lambda: table,
         probabilities=["q"],
         links={"Like compound": lambda row: to_page(first_drugs[row["Like compound"]])},

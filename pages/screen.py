@@ -21,7 +21,6 @@ from macau_explorer.components.screen_glance import at_a_glance
 from macau_explorer.components.screen_lines import next_lines
 from macau_explorer.components.screen_view import PATH, ScreenView
 from macau_explorer.engine import library
-from macau_explorer.engine.data.dataset import tissue_label
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.evidence.replication import replication
 from macau_explorer.engine.reference.overlap import Overlap, default_reference
@@ -107,16 +106,8 @@ def _choosing(view: ScreenView, shared: Overlap, drug: str) -> Component:
     labels = shared.dataset.drug_labels[shared.sensitivity.index].sort_values(
         key=lambda names: names.str.casefold()
     )
-    sizes = (
-        shared.reference.lines.tissue[shared.profiles.lines]
-        .value_counts()
-        .drop("", errors="ignore")
-        .sort_index()
-    )
-    tissues = {str(tissue): f"{tissue_label(str(tissue))} ({size})" for tissue, size in sizes.items()}
     fields = [
         controls.select(view, "drug", "Drug", labels.to_dict(), value=drug, resets=["like"], width=240),
-        controls.select(view, "lines", "Next lines from", tissues, placeholder="Every tissue", width=240),
         button_link("Its own page", entity_link(view, "drug", drug)),
     ]
     return html.Section(

@@ -1,7 +1,5 @@
 """Small screens cut from the demo, as a lab would have imported them."""
 
-import pandas as pd
-
 from macau_explorer.engine.data import simulation
 from macau_explorer.engine.data.dataset import TARGETS
 from tests.lab import stored
@@ -24,11 +22,7 @@ def cut(drugs=NEW_DRUGS, lines=LINES, *, name="mine", response=None, annotated=T
         response=(DEMO.response.loc[drugs, lines] if response is None else response).rename(columns=renamed),
         drugs=DEMO.drugs.loc[drugs],
         lines=DEMO.lines.loc[lines].rename(index=renamed).replace({"name": renamed}),
-        drug_features={
-            TARGETS: targets.loc[:, targets.any()]
-            if annotated
-            else pd.DataFrame(index=drugs, dtype="float32")
-        },
+        drug_features={TARGETS: targets.loc[:, targets.any()] if annotated else targets.iloc[:, :0]},
         line_features={
             kind: table.loc[lines].rename(index=renamed) for kind, table in DEMO.line_features.items()
         },

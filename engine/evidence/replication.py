@@ -21,7 +21,7 @@ from macau_explorer.engine.evidence.strata import Strata
 from macau_explorer.engine.evidence.study import SUBTYPES
 from macau_explorer.engine.fitting.hits import hits
 from macau_explorer.engine.reference.overlap import Overlap
-from macau_explorer.engine.reference.resemblance import specific
+from macau_explorer.engine.reference.resemblance import for_ranks
 
 _FEWEST_CARRIERS = 2
 
@@ -73,7 +73,7 @@ def _tested(shared: Overlap, found: pd.DataFrame) -> pd.DataFrame:
     features = np.column_stack(
         [_feature(reference, kind, name, lines) for kind, name in found[["kind", "feature"]].to_numpy()]
     )
-    sensitivity, compounds = specific(shared)[lines], shared.profiles.compounds[lines]
+    sensitivity, compounds = for_ranks(shared)[lines], shared.profiles.compounds[lines]
     own = np.column_stack([sensitivity.loc[drugs].mean() for drugs in found["drugs"]])
     compound_hits = hits(reference).groupby(reference.drugs["compound"]).any().loc[compounds.index]
     theirs = np.column_stack([compounds[compound_hits[targets[0]]].mean() for targets in found["targets"]])

@@ -19,7 +19,7 @@ from macau_explorer.engine.evidence.study import Study
 from macau_explorer.engine.evidence.subjects import Subject, cohort_study
 from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.reference.overlap import Overlap
-from macau_explorer.engine.reference.resemblance import specific
+from macau_explorer.engine.reference.resemblance import for_ranks
 
 # Each subtype's mean uses up a line. With this share of the lines left, subtypes cost too little to do without.
 _ENOUGH_LEFT = 0.8
@@ -75,7 +75,7 @@ def _of_subjects(whole: Study, subjects: list[Subject]) -> Study:
 
 def _over_all_lines(study: Study, shared: Overlap | None) -> Study:
     if shared and len(shared.shared) >= _ENOUGH_SHARED * len(shared.line_ids):
-        sensitivity = specific(shared).set_axis(shared.shared.index, axis=1).T
+        sensitivity = for_ranks(shared).set_axis(shared.shared.index, axis=1).T
     else:
         sensitivity = overall_sensitivity(study.dataset)
     together = Strata(np.zeros(len(study.features), int))

@@ -60,10 +60,11 @@ class Overlap:
             float
         )
         ours = self.dataset.response.loc[self.twins["drug"], self.line_ids.index].to_numpy(float)
-        copied = self.twins.assign(is_copy=list(map(are_copies, ours, theirs)))
-        by_drug = copied.groupby(["screen", self.dataset.screens[copied["drug"]].array, "drug"])[
-            "is_copy"
-        ].any()
+        copied = self.twins.assign(
+            is_copy=np.array(list(map(are_copies, ours, theirs)), bool),
+            own_screen=self.dataset.screens[self.twins["drug"]].array,
+        )
+        by_drug = copied.groupby(["screen", "own_screen", "drug"])["is_copy"].any()
         shares = by_drug.groupby(level=[0, 1]).mean()
         return sorted({screen for screen, _ in shares.index[shares > 0.5]})
 
@@ -76,7 +77,7 @@ class Overlap:
     def profiles(self) -> Profiles:
         if not self.screens:
             raise UserError(
-                f"{self.dataset.title} holds all of {self.reference.title}, which so has nothing to add. Choose "
+                f"The reference, {self.reference.title}, has this screen's own measurements and nothing to add. Choose "
                 "another screen, or another reference."
             )
         return profiles(self.reference, self.screens)

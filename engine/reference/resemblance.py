@@ -21,6 +21,7 @@ _SHARPNESS = 10
 # In Fisher's z, on up to this many lines. With more, the measurements need less help.
 _FOR_COMPOUNDS, _AGAINST_OVERLAP, _FADES_BEYOND = 0.18, 0.2, 24
 _NEGLIGIBLE_SKEWNESS = 0.05
+_MOST_EQUAL = 0.3
 _NEARLY_ONE = 0.999999
 
 
@@ -65,6 +66,17 @@ def to_targets(shared: Overlap) -> Resemblance:
 def specific(shared: Overlap) -> pd.DataFrame:
     """`Overlap.sensitivity`, without the lines' general sensitivity."""
     return _without(shared.sensitivity, _general(shared))
+
+
+@functools.lru_cache(maxsize=4)
+def for_ranks(shared: Overlap) -> pd.DataFrame:
+    """`specific`, except for drugs with many equal values, such as IC50s at the highest dose.
+
+    Taking general sensitivity from equal values would rank them by it alone.
+    """
+    own = shared.sensitivity
+    equal = own.rank(axis=1, method="max") - own.rank(axis=1, method="min") + 1
+    return specific(shared).mask(equal.max(axis=1) > _MOST_EQUAL * own.count(axis=1), own, axis=0)
 
 
 def alongside(shared: Overlap, drug: str, profile: pd.Series) -> pd.DataFrame:

@@ -63,3 +63,9 @@ def test_adopting_a_target_makes_a_new_version_in_which_its_findings_are_tested(
     ):
         with pytest.raises(mx.UserError, match=reason):
             adopt_target("unknown-v2", drug, target)
+
+
+@pytest.mark.parametrize("drugs", [1, 2, 3])
+def test_screens_of_known_drugs_without_any_target_draw(drugs):
+    name = cut(DEMO.response.index[:drugs], name=f"bare-{drugs}", annotated=False)
+    assert {"agreement", *PANELS.split()} <= set(panels(f"screen?dataset={name}"))

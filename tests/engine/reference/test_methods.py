@@ -103,3 +103,10 @@ def test_a_biomarker_is_found_over_all_lines_when_no_two_share_a_subtype():
         [NEW_DRUGS[0], "BRAF_mut", False]
     ]
     assert found["effect"].item() > 1
+
+
+def test_values_at_a_cap_stay_equal_for_tests_on_ranks():
+    response = DEMO.response.loc[NEW_DRUGS[:2], LINES].fillna(2)
+    response.iloc[0] = response.iloc[0].clip(upper=response.iloc[0].quantile(0.2))
+    distinct = resemblance.for_ranks(shared(response.index, response=response)).nunique(axis=1)
+    assert distinct.tolist() == [response.iloc[0].nunique(), len(LINES)]
