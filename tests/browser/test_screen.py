@@ -2,13 +2,16 @@
 
 from playwright.sync_api import expect
 
+from macau_explorer.api.work import computed
 from macau_explorer.engine import library
+from macau_explorer.engine.evidence.findings import read_findings
 from tests.servers import running_server
 from tests.small_screens import MDM2_DRUG, NEW_DRUGS, cut
 
 
 def test_adopting_a_target_opens_the_new_version_and_its_order_sheet(open_tab, home, tmp_path):
     cut(NEW_DRUGS[15:20], annotated=False)
+    computed(read_findings, "demo-atlas")
     with running_server(home, mirror=tmp_path) as server:
         tab = open_tab(server.url)
         page = tab.visit("screen")
