@@ -3,6 +3,7 @@
 import pandas as pd
 
 from macau_explorer.engine.data.dataset import PATHWAYS, SCREEN_SD, Dataset, Samples
+from macau_explorer.engine.fitting import schedule
 from macau_explorer.engine.fitting.cohort import fittable, select_lines
 from macau_explorer.engine.fitting.layers import EffectName
 from macau_explorer.engine.fitting.screens import common_unit
@@ -109,6 +110,7 @@ def fit_methods(
     )
     tissues = dataset.lines.tissue[select_lines(spec)]
     centred = not keep_means and spec.centres(tissues.head(1) if each_tissue else tissues)
+    run = schedule.for_fit(spec)
     return sentences(
         f"Drug responses, as {common_unit(dataset)}, of {len(dataset.response)} drugs in {dataset.title}, "
         f"{cohort}, were modelled by Bayesian matrix factorisation (Macau) as in Yang et al. (2018), "
@@ -119,7 +121,8 @@ def fit_methods(
         else "",
         f"Drug and line means were removed within each {spec.within}." if centred else "",
         spec.model.methods,
-        f"Weights are posterior means over {spec.chains} Gibbs chains of {spec.sweeps:,} sweeps, the first "
-        f"{spec.burn_in:,} discarded (seed {spec.seed}); a positive weight means sensitivity.",
+        f"Weights are posterior means over {spec.chains} Gibbs chains of {run.sweeps:,} "
+        f"{'overrelaxed ' if run.overrelaxation else ''}sweeps, the first {run.burn_in:,} discarded "
+        f"(seed {spec.seed}); a positive weight means sensitivity.",
         _EFFECT_METHODS.get(effect, ""),
     )

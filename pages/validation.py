@@ -15,6 +15,7 @@ from macau_explorer.components.links import link
 from macau_explorer.components.page import Block, Page, Panel
 from macau_explorer.components.verdict import gives_verdict, verdict
 from macau_explorer.components.views import About, FitView
+from macau_explorer.engine.fitting import schedule
 from macau_explorer.engine.fitting.cohort import check_fittable, fittable
 from macau_explorer.engine.fitting.fit import CONVERGED_BELOW, read_fit
 from macau_explorer.engine.fitting.screens import common_unit
@@ -242,7 +243,7 @@ def _chains_panel(view: ValidationView) -> Panel:
             f"{history.shape[1]} of the heatmap's {view.chains} chains. After burn-in they should wander in "
             "one band, and R-hat should be near 1."
         ),
-        figure=traces(sweeps + 1, history[sweeps], burn_in=view.burn_in, title=title),
+        figure=traces(sweeps + 1, history[sweeps], burn_in=schedule.for_fit(view).burn_in, title=title),
         numbers=lambda: pd.DataFrame(
             history[sweeps], pd.Index(sweeps + 1, name="Sweep"), chains
         ).reset_index(),

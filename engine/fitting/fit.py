@@ -7,13 +7,13 @@ the target than to one that does not. Its unit is the response's, per standard d
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from macau_explorer.engine.errors import UserError
-from macau_explorer.engine.fitting import cost
+from macau_explorer.engine.fitting import cost, schedule
 from macau_explorer.engine.fitting.cohort import Cohort, check_fittable
 from macau_explorer.engine.fitting.design import Design, design_for
 from macau_explorer.engine.fitting.layers import EffectName, Layer
@@ -165,7 +165,16 @@ class FitTask(SpecTask):
         return f"Fit: {self.subject()}"
 
     def effort(self) -> Effort:
-        return Effort(self.spec.chains // LANES, cost.batch_seconds(self.spec))
+        return Effort(
+            self.spec.chains // LANES, cost.batch_seconds(self.spec, schedule.for_fit(self.spec).sweeps)
+        )
+
+    def identity(self) -> dict[str, Any]:
+        is_hastened = self.spec.model.independent_dimensions
+        return super().identity() | ({"hastened": schedule.HASTENED_VERSION} if is_hastened else {})
+
+    def former_identity(self) -> None:
+        """Only joint fits had one, and their sampler has changed since."""
 
     def batches(self) -> list[Batch]:
         cohort, design = design_for(self.spec)
@@ -175,8 +184,9 @@ class FitTask(SpecTask):
             and len(reporting.rows) * len(reporting.columns) <= _MOST_CELLS_WITH_DRAWS
         )
         draws = -(-_DRAWS // self.spec.chains) if small else 0
+        problem = schedule.for_fit(self.spec).applied_to(design.problem)
         return [
-            functools.partial(_sample, design.problem, reporting, draws, (self.spec.seed, 0, index))
+            functools.partial(_sample, problem, reporting, draws, (self.spec.seed, 0, index))
             for index in range(self.spec.chains // LANES)
         ]
 

@@ -103,7 +103,8 @@ def draw_link(columns: Columns, own: Latents, scratch: Scratch) -> None:
             )
             spread = 1 / sqrt(shrinkage + precision * load(columns.norm, feature))
             step = spread * (
-                spread * (precision * pull - shrinkage * old) + load_block(scratch.noise, feature)
+                own.reach * spread * (precision * pull - shrinkage * old)
+                + own.jitter * load_block(scratch.noise, feature)
             )
             for k in range(first, last):
                 x = fill(value[k]) if shared else load(lane_value, k)

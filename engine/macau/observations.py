@@ -3,6 +3,8 @@
 Screens miss entries in blocks. Entities are therefore grouped, and each group has a *base*: the partners that
 most of its members were measured with. Sums over a base are dense and share one Gram matrix. Only an entity's
 *deviations* from its base, an extra partner or a missing one, are visited singly.
+
+Entities are drawn in *tiles* of four, and a run of tiles, a *strip*, is finished before the next is begun.
 """
 
 from typing import NamedTuple
@@ -16,20 +18,24 @@ _DEVIATION_COST = 9
 # The time that copying a Gram matrix takes, in units of adding a partner to it.
 _GRAM_COPY_COST = 12
 _MOST_GROUPS = 24
+# A strip has about this many deviations, so that their residuals stay in the processor's cache.
+_STRIP_DEVIATIONS = 4000
 
 
 class Observations(NamedTuple):
     """Each `*_start` array cuts the array that it names into runs."""
 
-    tile_start: np.ndarray  # by group
+    strip_start: np.ndarray  # cuts the tiles
     tiles: np.ndarray  # (tiles, TILE) entities; a short tile repeats its last one
+    tile_group: np.ndarray
     base_start: np.ndarray  # by group
     base: np.ndarray  # partners
+    response_start: np.ndarray  # by tile
     response: np.ndarray  # (tiles x their bases, TILE), zero where missing
     gram_source: np.ndarray  # the earlier group whose Gram matrix a group's starts from, or -1
     gram_start: np.ndarray  # two runs for each group: partners to add, then partners to take away
     gram: np.ndarray
-    deviation_start: np.ndarray  # by entity
+    deviation_start: np.ndarray  # by place in the tiles; a repeated entity has its run once
     deviation: np.ndarray  # partners
     deviation_sign: np.ndarray  # 1 for an extra partner, -1 for a missing one
     deviation_response: np.ndarray  # zero where missing
@@ -47,18 +53,25 @@ def arrange(centred: np.ndarray, rank: int) -> Observations:
         expected[members] = base
         tiles.append(np.pad(members, (0, -len(members) % TILE), "edge").reshape(-1, TILE))
         response.append(values[tiles[-1][:, None], np.flatnonzero(base)[:, None]].reshape(-1, TILE))
-    deviates = seen != expected
+    places = np.concatenate(tiles).ravel()
+    deviates = (seen != expected)[places] & (np.diff(places, prepend=-1) != 0)[:, None]
+    deviation_start = np.append(0, deviates.sum(axis=1).cumsum())
+    tile_group = np.repeat(np.arange(len(groups)), list(map(len, tiles)))
+    strips = deviation_start[:-1:TILE] // _STRIP_DEVIATIONS
     sources, changes = _gram_recipes(bases)
     return Observations(
-        *_runs(tiles),
+        np.append(np.unique(strips, return_index=True)[1], len(strips)),
+        places.reshape(-1, TILE).astype(np.uint32),
+        tile_group,
         *_runs([np.flatnonzero(base) for base in bases]),
+        np.append(0, np.sum(bases, axis=1)[tile_group].cumsum()),
         np.ascontiguousarray(np.concatenate(response)),
         np.array(sources),
         *_runs(changes),
-        np.append(0, deviates.sum(axis=1).cumsum()),
+        deviation_start.astype(np.uint64),
         deviates.nonzero()[1].astype(np.uint32),
-        np.where(seen[deviates], 1, -1).astype(np.float32),
-        values[deviates],
+        np.where(seen[places][deviates], 1, -1).astype(np.float32),
+        values[places][deviates],
     )
 
 

@@ -7,6 +7,13 @@ import numpy as np
 import scipy.sparse as sp
 
 LANES = 16
+# A side with more features than this is wide.
+WIDE = 500
+
+
+def outnumber(features: int, entities: int) -> bool:
+    """Whether features are wide, and too many for their entities to determine the link."""
+    return features > max(WIDE, entities)
 
 
 @dataclass(frozen=True)
@@ -53,6 +60,8 @@ class Problem:
     kept: int = 600
     # Gives each latent dimension a Normal-Gamma prior, in place of the papers' Wishart step (see prior.py).
     independent_dimensions: bool = False
+    # From 0 to under 1. A coordinate is drawn beyond its conditional mean, by this share of its distance from it.
+    overrelaxation: float = 0
 
     def __post_init__(self) -> None:
         if self.response.ndim != 2 or not self.response.size or np.isinf(self.response).any():

@@ -10,13 +10,11 @@ from macau_explorer.engine.macau.layout import is_sparse, lane_array
 from macau_explorer.engine.macau.links import CoordinateLink, Link
 from macau_explorer.engine.macau.noise import new_streams
 from macau_explorer.engine.macau.observations import arrange
-from macau_explorer.engine.macau.problem import Features, Problem
+from macau_explorer.engine.macau.problem import WIDE, Features, Problem, outnumber
 from macau_explorer.engine.macau.spectral import SpectralLink
 from macau_explorer.engine.macau.state import Latents, new_latents, new_scratch
 from macau_explorer.engine.macau.sweep import Likelihood, Side, run_sweeps
 
-# A side with more features than this is wide.
-_WIDE = 500
 # Past this many rows of features, their Gram matrix is too costly to diagonalise and to multiply by.
 _MOST_SPECTRAL_ROWS = 4000
 
@@ -39,9 +37,9 @@ class Sampler:
             problem.drug_features or Features(np.zeros((drugs, 0))),
             problem.line_features or Features(np.zeros((lines, 0))),
         ]
-        self.latents = [new_latents(count, self.rank) for count in response.shape]
+        self.latents = [new_latents(count, self.rank, problem.overrelaxation) for count in response.shape]
         self.links = [_new_link(*pair) for pair in zip(self.features, self.latents, strict=True)]
-        self.wide = any(features.width > _WIDE for features in self.features)
+        self.wide = any(features.width > WIDE for features in self.features)
         self._all_compiled = all(isinstance(link, CoordinateLink) for link in self.links)
         seen = [arrange(centred, self.rank), arrange(centred.T, self.rank)]
         columns = [link.columns for link in self.links]
@@ -65,7 +63,7 @@ class Sampler:
 def _new_link(features: Features, latents: Latents) -> Link:
     """The whole-column draws pay only where the lanes share one matrix, and its features one shrinkage."""
     if (
-        features.width <= max(_WIDE, features.entities)
+        not outnumber(features.width, features.entities)
         or features.values.ndim == 3
         or families(features).any()
     ):

@@ -21,7 +21,7 @@ from pydantic import Field
 
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.evidence import cells
-from macau_explorer.engine.fitting import cost
+from macau_explorer.engine.fitting import cost, schedule
 from macau_explorer.engine.fitting.cohort import Cohort
 from macau_explorer.engine.fitting.design import Design, design_for, shuffled_within
 from macau_explorer.engine.fitting.fit import Fit, FitTask, Reporting
@@ -85,16 +85,19 @@ class PermutationTask(SpecTask):
         return [FitTask(spec=self.spec)]
 
     def effort(self) -> Effort:
-        return Effort(-(-self.permutations // LANES), cost.batch_seconds(self.spec))
+        return Effort(-(-self.permutations // LANES), cost.batch_seconds(self.spec, self._schedule().sweeps))
 
     def identity(self) -> dict[str, Any]:
         evidence = {"evidence": cells.VERSION} if self.null == "lines" else {}
         return self.batch_identity() | {"permutations": self.permutations} | evidence
 
     def batch_identity(self) -> dict[str, Any]:
-        subtypes = {"subtypes": self.spec.data().subtypes_fingerprint} if self.null == "lines" else {}
+        default = {"subtypes": self.spec.data().subtypes_fingerprint, "hastened": schedule.HASTENED_VERSION}
         # A longer run starts from the batches of a shorter one.
-        return super().identity() | {"permutations": None} | subtypes
+        return super().identity() | {"permutations": None} | (default if self.null == "lines" else {})
+
+    def _schedule(self) -> schedule.Schedule:
+        return schedule.hastened(self.spec) if self.null == "lines" else schedule.plain(self.spec)
 
     def batches(self) -> list[Batch]:
         cohort, design = _tested_design(self.spec)
@@ -113,8 +116,9 @@ class PermutationTask(SpecTask):
             shuffle = functools.partial(
                 _shuffle_lines, self.spec.data().strata[cohort.response.columns].to_numpy(str)
             )
+        problem = self._schedule().applied_to(design.problem)
         return [
-            functools.partial(_refit, shuffle, design.problem, reporting, (self.spec.seed, 1, index))
+            functools.partial(_refit, shuffle, problem, reporting, (self.spec.seed, 1, index))
             for index in range(-(-self.permutations // LANES))
         ]
 

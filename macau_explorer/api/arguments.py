@@ -35,7 +35,7 @@ _SHARED_OPTIONS = {
     "wild_type": "Keep the lines without the mutation instead.",
     "seed": "The same seed gives the same numbers.",
     "chains": "How many Gibbs chains to run, a multiple of 16.",
-    "sweeps": "The length of each chain. The first 40% are burn-in.",
+    "sweeps": "The length of each chain. The first 40% are burn-in. Joint fits and the default null need fewer.",
     "progress": "True shows bars and notes, False nothing. A function is given a title and the share done.",
 }
 

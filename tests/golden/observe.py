@@ -65,6 +65,7 @@ COMMANDS = {
     "test-lines": f"fit demo --tissue colon --permutations 32 {_QUICK}",
     "test-published": f"fit demo --tissue colon --permutations 32 --null published {_QUICK}",
     "test-joint": f"fit demo --tissue skin --model joint --permutations 16 {_QUICK}",
+    "test-hastened": "fit demo --tissue skin --model joint --permutations 16 --chains 16",
     "test-joint-shared": f"fit demo --tissue all --model joint --permutations 16 {_QUICK}",
     **{f"validate-{setting}": f"{_VALIDATE} --tissue skin --setting {setting}" for setting in (1, 2, 3, 4)},
     "validate-pan-cancer": f"{_VALIDATE} --tissue all --setting 1 --no-baselines",

@@ -7,13 +7,12 @@ import pytest
 from tests.golden import observe
 
 RELEASED = json.loads((observe.RECORDED / "ids.json").read_text())
-# These came to cover the screen's tissues, and are taken over from their released ids.
+# This came to cover the screen's tissues, and is taken over from its released id.
 JOINT = {
-    "FitTask, joint": {"result": "899e579cbed6dce576cb191c", "batches": "899e579cbed6dce576cb191c"},
     "ValidationTask, joint": {"result": "fb84b129b980d88c3b2b4123", "batches": "fb84b129b980d88c3b2b4123"},
 }
-# The default null has changed, so its released results and batches must not be found.
-MENDED = ("PermutationTask", "PermutationTask, joint")
+# The default null and the joint fit's sampler have changed, so their released results and batches must not be found.
+MENDED = ("PermutationTask", "PermutationTask, joint", "FitTask, joint")
 DECOY_IDS = {"1f5c1b216400bba2e2c8dfce", "aa208177c1a51b2717c49afa"}
 
 

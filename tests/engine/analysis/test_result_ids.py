@@ -18,7 +18,6 @@ from tests.lab import stored
 SCREEN = simulate(tissues={"skin": 16, "colon": 16, "bone": 16}, drugs=12, targets=3).dataset
 # What format 1's release called these results, for either twin.
 FORMER_IDS = {
-    FitTask: "8a1ef1709efaf24dd7dbca7f",
     ValidationTask: "ad28d71b516e87b20d1b3730",
 }
 OPTIONS = {PermutationTask: {"permutations": 16}, ValidationTask: {"folds": 2, "controls": False}}
@@ -31,7 +30,7 @@ def twins(kind, model="joint"):
     return [kind(spec=spec, **OPTIONS.get(kind, {})) for spec in specs]
 
 
-@pytest.mark.parametrize("kind", [*FORMER_IDS, PermutationTask, BaselineTask, PredictionTask])
+@pytest.mark.parametrize("kind", [*FORMER_IDS, FitTask, PermutationTask, BaselineTask, PredictionTask])
 @pytest.mark.parametrize(("model", "results"), [("joint", 2), ("tissue", 1)])
 def test_only_the_joint_model_depends_on_the_tissues_fitted_separately(kind, model, results):
     tasks = twins(kind, model)

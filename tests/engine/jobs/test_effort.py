@@ -44,7 +44,7 @@ def test_the_expected_time_counts_what_is_missing_once_and_shares_it_among_cores
 
 def test_a_short_job_shares_no_tier_with_long_batches(gdsc):
     assert {task.tier() for task in fits()} == {"quick"}
-    for task in (ValidationTask(spec=BREAST), PermutationTask(spec=BREAST, permutations=200)):
+    for task in (ValidationTask(spec=BREAST), PermutationTask(spec=BREAST)):
         assert task.tier() == "stepwise"
     assert {task.tier() for task in [FitTask(spec=GDSC), *fits(model="joint"), *fits(sweeps=10_000)]} == {
         "medium"

@@ -63,6 +63,12 @@ class Side:
     mu: np.ndarray
     precision: np.ndarray
     shrinkage: np.ndarray
+    overrelaxation: float = 0
+
+    def drawn(self, old, mean, precision, noise):
+        """Adler's overrelaxed draw from a normal conditional. Without overrelaxation, it is the plain draw."""
+        share = self.overrelaxation
+        return mean - share * (old - mean) + noise * np.sqrt((1 - share**2) / precision)
 
     def unexplained(self):
         return self.vectors - self.features @ self.link
@@ -91,12 +97,13 @@ def draw_latents(y, side, partners, alpha, streams):
     for d in range(side.mu.shape[1]):
         if d % BLOCK == 0:
             noise = streams.block(len(y))
+        old = side.vectors[:, :, d].copy()
         side.vectors[:, :, d] = 0
         residual = np.nan_to_num(y - side.vectors @ partners.mT)
         v = partners[:, None, :, d]
         precision = side.precision[:, d, None] + alpha[:, None] * (~np.isnan(y) * v**2).sum(axis=2)
         pull = side.precision[:, d, None] * prior_mean[:, :, d] + alpha[:, None] * (residual * v).sum(axis=2)
-        side.vectors[:, :, d] = pull / precision + noise[:, :, d % BLOCK] / np.sqrt(precision)
+        side.vectors[:, :, d] = side.drawn(old, pull / precision, precision, noise[:, :, d % BLOCK])
 
 
 def draw_prior(side, streams):
@@ -134,11 +141,12 @@ def draw_link(side, streams):
         noise, dimensions = streams.block(width), range(first, min(first + BLOCK, rank))
         for d in dimensions:
             for f in range(width):
+                old = side.link[:, f, d].copy()
                 side.link[:, f, d] = 0
                 x, residual = side.features[:, :, f], side.unexplained()[:, :, d] - side.mu[:, d, None]
                 precision = side.shrinkage[:, side.family[f], d] + side.precision[:, d] * (x**2).sum(axis=1)
                 mean = side.precision[:, d] * (x * residual).sum(axis=1) / precision
-                side.link[:, f, d] = mean + noise[:, f, d - first] / np.sqrt(precision)
+                side.link[:, f, d] = side.drawn(old, mean, precision, noise[:, f, d - first])
         for family in range(side.shrinkage.shape[1]):
             members = side.link[:, side.family == family]
             gammas = [streams.gamma(0.1 + members.shape[1] / 2) for _ in range(BLOCK)]
@@ -153,6 +161,7 @@ class Chains:
         self.streams, self.y = Streams(streams), problem.response - np.nanmean(problem.response)
         self.drugs = new_side(problem.drug_features, self.y.shape[0], problem.dimensions)
         self.lines = new_side(problem.line_features, self.y.shape[1], problem.dimensions)
+        self.drugs.overrelaxation = self.lines.overrelaxation = problem.overrelaxation
         self.variance = np.nanvar(self.y) or 1.0
         self.alpha = np.full(LANES, 2 / self.variance)
         self.draw_prior = draw_independent_prior if problem.independent_dimensions else draw_prior

@@ -58,6 +58,14 @@ def test_sixteen_lanes_are_worth_sixteen_chains():
     assert effective == pytest.approx(LANES, abs=1.2)
 
 
+def test_overrelaxation_gives_the_same_weights_with_less_noise():
+    plain, relaxed = (
+        weights_of(planted().problem(overrelaxation=share, kept=200)).mean.mean(axis=0) for share in (0, 0.8)
+    )
+    assert abs(relaxed.mean(axis=0) - plain.mean(axis=0)).max() < 0.05
+    assert relaxed.var(axis=0).mean() < 0.6 * plain.var(axis=0).mean()
+
+
 def test_the_seed_alone_decides_the_answer():
     problem = planted().problem()
     alone = weights_of(problem).mean

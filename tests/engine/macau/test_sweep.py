@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
+from macau_explorer.engine.macau import observations
 from macau_explorer.engine.macau.columns import draw_link
 from macau_explorer.engine.macau.latents import draw_latents
 from macau_explorer.engine.macau.layout import by_lane
@@ -82,6 +83,15 @@ def test_independent_dimensions(rank):
     assert_same(*after(replace(planted(30, 21).problem(rank=rank), independent_dimensions=True), 3))
 
 
+@pytest.mark.parametrize("deviations", [1, 60])
+def test_strips_change_no_draw(deviations, monkeypatch):
+    monkeypatch.setattr(observations, "_STRIP_DEVIATIONS", deviations)
+    sampler, twin = after(planted(90, 50).problem(rank=12), 2)
+    assert all(len(side.seen.strip_start) > 3 for side in sampler.sides)
+    assert_same(sampler, twin)
+    assert_allclose(sampler.likelihood.error[0], twin.error, rtol=1e-3)
+
+
 def test_default_rank():
     assert_same(*after(planted(30, 21).problem(rank=None), 2))
 
@@ -113,7 +123,9 @@ def problems(draw):
     response[: draw(st.integers(0, shape[0])), : draw(st.integers(0, shape[1]))] = np.nan
     response[-1, -1] = 1
     sides = [draw(features(count, rng)) for count in shape]
-    return Problem(response, *sides, rank=draw(st.integers(1, 11)))
+    return Problem(
+        response, *sides, rank=draw(st.integers(1, 11)), overrelaxation=draw(st.sampled_from([0, 0.8]))
+    )
 
 
 @given(problems())
