@@ -173,7 +173,7 @@ def _pooling(view: DataView) -> Component:
         "Data sets",
         titles,
         placeholder="Choose two or more",
-        width=420,
+        width="min(420px, 100%)",
         most=library.MOST_POOLED,
     )
     return card(

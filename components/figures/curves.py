@@ -13,7 +13,7 @@ from macau_explorer.components.page import Figure
 from macau_explorer.engine.curves.hill import Hill
 
 _COLUMNS, _PLOT_HEIGHT, _GAP = 4, 130, 84
-_LONGEST_TITLE = 30
+_LONGEST_TITLE, _MOST_TICKS = 30, 4.5
 # A log axis has no zero, so vehicle wells stand this many times below the lowest dose.
 _VEHICLE_GAP = 4
 
@@ -45,7 +45,7 @@ def curves(plots: Sequence[CurvePlot]) -> Figure:
         x, y, top = f"x{number}", f"y{number}", 1 - row * (height + _GAP) / total
         layout[f"xaxis{number}"] = axis(
             "Dose (µM)" if index >= len(plots) - columns else "",
-            type="log", anchor=y, dtick=1, tickformat="~g", tickfont={"size": 10}, fixedrange=True,
+            type="log", anchor=y, dtick=_decades_to_a_tick(plot), tickangle=0, tickformat="~g", tickfont={"size": 10}, fixedrange=True,
             domain=[column / columns + (0.015 if column else 0), (column + 1) / columns - 0.015],
         )  # fmt: skip
         layout[f"yaxis{number}"] = axis(
@@ -60,6 +60,11 @@ def curves(plots: Sequence[CurvePlot]) -> Figure:
         traces += [trace | {"type": "scatter", "xaxis": x, "yaxis": y} for trace in _traces(plot)]
     margin = {"l": 56, "r": 8, "t": 44, "b": 52}
     return figure(traces, height=int(total) + margin["t"] + margin["b"], margin=margin, **layout)
+
+
+def _decades_to_a_tick(plot: CurvePlot) -> int:
+    doses = plot.wells["dose"][plot.wells["dose"] > 0]
+    return 1 + int(np.log10(doses.max() / doses.min()) / _MOST_TICKS)
 
 
 def _heading(plot: CurvePlot) -> str:

@@ -150,10 +150,13 @@ def sweep() -> None:
     """Discard what was abandoned, and the copies of files whose data set has been deleted."""
     for folder in settings.folder("uploads").iterdir():
         with suppress(FileNotFoundError, UserError):
-            redoes = history(folder.name).redoes
-            is_orphan = redoes and not any(shelf.is_stored(redoes) for shelf in library.SHELVES)
-            if is_orphan or time.time() - folder.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
+            if time.time() - folder.stat().st_mtime > _ABANDONED_AFTER_SECONDS or _is_orphan(folder.name):
                 discard(folder.name)
+
+
+def _is_orphan(upload: str) -> bool:
+    redoes = history(upload).redoes
+    return bool(redoes) and not any(shelf.is_stored(redoes) for shelf in library.SHELVES)
 
 
 def _replace(upload: str, role: str, file: File | None) -> None:

@@ -114,6 +114,7 @@ def _long_form(sheet: Sheet, inputs: Inputs) -> tuple[pd.DataFrame, np.ndarray, 
     if heads:
         notes = notes.assign(**{heads: np.tile(list(headings.values()), len(values))})
     if not sheet.has(*DRUG.roles) and heads != "drug":
+        _refuse_if_several_drugs(sheet)
         notes = notes.assign(drug=(drug := _only_drug(sheet)))
         inputs.report.say(
             "Drugs", "one drug", f"No column names a drug, so it is called “{drug}”.", warning=True
@@ -245,6 +246,17 @@ def _named(names: pd.DataFrame, pattern: re.Pattern[str]) -> np.ndarray:
     """Which rows have such a name in any column."""
     distinct = {name for column in names for name in names[column].unique()}
     return np.asarray(names.isin([name for name in distinct if pattern.fullmatch(key(name))]).any(axis=1))
+
+
+def _refuse_if_several_drugs(sheet: Sheet) -> None:
+    """A column of names under an unknown header may be the drugs."""
+    texts = [
+        position
+        for position in sheet.spare(numeric=False)
+        if not repeats.is_bookkeeping(sheet.header[position])
+    ]
+    if (sheet.texts(texts).nunique() > 1).any():
+        raise sheet.lacks("drug", "the drugs")
 
 
 def _only_drug(sheet: Sheet) -> str:

@@ -174,6 +174,7 @@ def test_choosing_the_column_of_values_does_not_average_them_either(lab):
             "viability_percent",
             "Which column",
         ),
+        (renamed(drug="Cmpd"), "viability_percent", "has the drugs"),
         (renamed(dose="Dose (µg/mL)"), "viability_percent", "molar masses"),
         (PLAIN.assign(dose=PLAIN["dose"] / 1e6), "viability_percent", "highest dose would be 1e-05 µM"),
         (renamed(TREATED.assign(dose=np.log10(TREATED["dose"]))), "viability_percent", "dose is negative"),
