@@ -26,7 +26,7 @@ def csv_blocks(table: pd.DataFrame, *, digits: int | None = 6) -> Iterator[bytes
     """The CSV as a file for spreadsheets, a part at a time, so that a long table is never text all at once."""
     # Without the byte-order mark, Excel garbles the µ of the units.
     yield codecs.BOM_UTF8
-    yield from map(str.encode, _blocks(table, digits))
+    yield from map(str.encode, text_blocks(table, digits))
 
 
 def exact_csv(table: pd.DataFrame) -> Iterator[str]:
@@ -34,7 +34,7 @@ def exact_csv(table: pd.DataFrame) -> Iterator[str]:
     index = table.index.to_frame(index=False).set_axis([name or "" for name in table.index.names], axis=1)
     labelled = pd.concat([index, table.reset_index(drop=True)], axis=1)
     if table.index.nlevels > 1 or not all(kind.kind in "fiu" for kind in table.dtypes):
-        yield from _blocks(labelled, None)
+        yield from text_blocks(labelled, None)
         return
     # Row by row and through Arrow, since pandas takes a minute over a transcriptome.
     yield to_csv(labelled.iloc[:0])
@@ -44,7 +44,8 @@ def exact_csv(table: pd.DataFrame) -> Iterator[str]:
         yield f'"{quoted}",{",".join(numbers.to_pylist())}\n'
 
 
-def _blocks(table: pd.DataFrame, digits: int | None) -> Iterator[str]:
+def text_blocks(table: pd.DataFrame, digits: int | None) -> Iterator[str]:
+    """`to_csv`, a part at a time."""
     yield (header := to_csv(table.iloc[:0]))
     for start in range(0, len(table), _BLOCK_ROWS):
         yield to_csv(table.iloc[start : start + _BLOCK_ROWS], digits=digits).removeprefix(header)

@@ -12,6 +12,8 @@ from macau_explorer.engine.jobs.task import Task
 from macau_explorer.engine.prediction.predictor import PredictionTask
 from macau_explorer.engine.synergy.chance import ChanceTask
 from macau_explorer.engine.synergy.markers import MarkersTask
+from macau_explorer.engine.synergy.predicted.line_choice import DeltaPaTask
+from macau_explorer.engine.synergy.predicted.task import ForecastTask
 from macau_explorer.engine.trust.literature import LiteratureTask
 from macau_explorer.engine.trust.significance import PermutationTask
 from macau_explorer.engine.trust.validation.tasks import BaselineTask, ValidationTask
@@ -19,8 +21,10 @@ from macau_explorer.engine.trust.validation.tasks import BaselineTask, Validatio
 KINDS: list[type[Task]] = [
     BaselineTask,
     ChanceTask,
+    DeltaPaTask,
     FindingsTask,
     FitTask,
+    ForecastTask,
     ImportTask,
     LiteratureTask,
     MarkersTask,

@@ -23,9 +23,9 @@ else:
         return getattr(importlib.import_module(f"{__name__}.api"), name)
 
     __all__ = [
-        "Screen", "UserError", "combinations", "curves", "datasets", "delete", "export", "figure", "findings",
-        "fit", "import_screen", "load", "mirror", "numbers", "pool", "precompute", "predict", "recompute",
-        "report", "resembles", "score", "serve", "stratify", "synergy", "validate",
+        "Screen", "UserError", "combinations", "combine", "curves", "datasets", "delete", "export", "figure",
+        "findings", "fit", "import_screen", "load", "mirror", "numbers", "pool", "precompute", "predict",
+        "recompute", "report", "resembles", "score", "serve", "stratify", "synergy", "validate",
     ]  # fmt: skip
 
     def __dir__() -> list[str]:

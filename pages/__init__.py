@@ -22,6 +22,7 @@ _MODULES = (
     "compare",
     "literature",
     "combinations",
+    "predicted_pairs",
     "synergy",
     "stratify",
     "enrichment",

@@ -16,6 +16,7 @@ from macau_explorer.engine.files import FORMAT_VERSION, check_format, remove, st
 from macau_explorer.engine.jobs.task import Arrays, Task
 
 _LARGE_BYTES = 4 * 2**20
+_HALF = 12
 _BOOKKEEPING = ("format", "seconds")
 # A file that does not record its cost is taken to cost more than a fit, and less than a permutation test.
 _UNKNOWN_SECONDS = 5
@@ -70,9 +71,16 @@ def require(*tasks: Task) -> list[Arrays]:
     return [result for result in results if result is not None]
 
 
+def of_both(first: str, second: str) -> str:
+    """A fingerprint for a task that reads two stored things. Forgetting either forgets its result."""
+    return first[:_HALF] + second[:_HALF]
+
+
 def forget(fingerprint: str) -> None:
-    """Delete all that was computed from a data set."""
-    remove(_folder(fingerprint))
+    """Delete all that was computed from a data set or a combination screen."""
+    for folder in list(settings.folder("results").iterdir()):
+        if fingerprint[:_HALF] in (folder.name[:_HALF], folder.name[_HALF:]):
+            remove(folder)
 
 
 def entries() -> list[Path]:
@@ -163,4 +171,4 @@ _read_large = functools.lru_cache(maxsize=4)(_read_version)
 
 
 def _folder(fingerprint: str) -> Path:
-    return settings.folder("results") / fingerprint[:24]
+    return settings.folder("results") / fingerprint[: 2 * _HALF]

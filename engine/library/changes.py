@@ -20,7 +20,7 @@ from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.files import explaining_full_disk, remove, staged
 from macau_explorer.engine.jobs import store, table
 from macau_explorer.engine.library import folders, public
-from macau_explorer.engine.library.contents import DATASETS, SHELVES, find
+from macau_explorer.engine.library.contents import COMBINATIONS, DATASETS, SHELVES, find
 from macau_explorer.engine.library.shelf import NAME_PATTERN, Shelf
 
 
@@ -91,16 +91,18 @@ def delete(name: str) -> None:
         remove(folder)
         if fingerprint and fingerprint not in _fingerprints_in_use():
             store.forget(fingerprint)
+        if shelf is COMBINATIONS:
+            store.forget(content)
         # If the disk is still full, its jobs fail by themselves, and the name stays barred.
         with suppress(UserError):
-            table.remove(lambda job: shelf is DATASETS and _dataset_of(job) == name)
+            table.remove(lambda job: _input_of(job, shelf) == name)
         with suppress(UserError), explaining_full_disk():
             record.write_text(content)
 
 
-def _dataset_of(job: table.Job) -> str | None:
-    name: str | None = job.task.get("fields", {}).get("spec", {}).get("dataset")
-    return name
+def _input_of(job: table.Job, shelf: Shelf[Any]) -> str | None:
+    fields = job.task.get("fields", {})
+    return {DATASETS: fields.get("spec", {}).get("dataset"), COMBINATIONS: fields.get("screen")}.get(shelf)
 
 
 def _fingerprints_in_use() -> set[str | None]:

@@ -7,7 +7,7 @@ import typer
 from pydantic import ValidationError
 
 import macau_explorer
-from macau_explorer.cli import analyses, data, evidence, measured_pairs, saved, small_screens
+from macau_explorer.cli import analyses, data, evidence, measured_pairs, predicted_pairs, saved, small_screens
 from macau_explorer.engine.errors import Option, OptionError, UserError, explain
 
 commands = typer.Typer(
@@ -42,6 +42,7 @@ commands.command()(small_screens.predict)
 commands.command()(analyses.fit)
 commands.command()(analyses.validate)
 commands.command()(measured_pairs.combinations)
+commands.command()(predicted_pairs.combine)
 commands.command()(analyses.synergy)
 commands.command()(analyses.stratify)
 commands.command()(analyses.precompute)

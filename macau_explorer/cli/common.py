@@ -30,9 +30,9 @@ def options(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def write_table(table: "pd.DataFrame", out: Path, *, digits: int | None = 6) -> None:
-    from macau_explorer.engine.tables import to_csv
+    from macau_explorer.engine.tables import text_blocks
 
-    write([to_csv(table, digits=digits).encode()], out)
+    write(map(str.encode, text_blocks(table, digits)), out)
 
 
 def write(blocks: Iterable[bytes], out: Path) -> None:
