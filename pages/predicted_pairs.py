@@ -241,7 +241,6 @@ def _methods(view: PredictedPairsView) -> str:
 PAGE = Page(
     path="predicted-pairs",
     title="Predicted pairs",
-    section="Combine",
     summary="Going by the combinations that were measured, which should be tried next, and in which lines?",
     view=PredictedPairsView,
     controls=_controls,
