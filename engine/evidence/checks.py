@@ -48,7 +48,9 @@ def by_compound(evidence: Evidence, rows: np.ndarray, columns: np.ndarray) -> pd
 def beyond(study: Study, row: int, column: int, covariates: pd.DataFrame) -> float:
     """A cell's z with other features, as lines x features, held fixed."""
     features = pd.concat([study.features.iloc[:, [column]], covariates], axis=1)
-    return float(study.with_features(features, direct=True).z(study.hits[:, [row]])[0, 0])
+    # The study's own scores, as a copy of it would arrange all the measurements again.
+    scores = study.scores(study.hits[:, [row]])
+    return float(study.with_features(features, direct=True).regression.z(scores)[0, 0])
 
 
 def _signed_z(

@@ -106,7 +106,8 @@ def _batch(spec: FitSpec, _progress: Progress | None) -> Arrays:
     return _packed(own if wider is None else _with_echoes(spec, own, _own_findings(spec.data(), wider)))
 
 
-@functools.lru_cache(maxsize=4)
+# Those across tissues must outlast one tissue's own, as every tissue reads them.
+@functools.lru_cache(maxsize=2 * len(KINDS))
 def _own_findings(_dataset: Dataset, spec: FitSpec) -> pd.DataFrame:
     here = evidence_for(spec)
     clusters = here.clusters()

@@ -39,6 +39,14 @@ def test_an_effect_of_two_compounds_is_strong_and_a_small_tissue_agrees():
     assert grades_of(screen)["MDM2", "VEGF"] == Grade.NONE
 
 
+def test_the_findings_across_tissues_are_computed_once():
+    task = FindingsTask(spec=Variant(BLANK).spec())
+    findings._own_findings.cache_clear()
+    for batch in (batches := task.batches()):
+        batch(None)
+    assert findings._own_findings.cache_info().misses == len(batches)
+
+
 def test_an_effect_of_one_compound_is_called_so():
     screen = planted(Variant(BLANK), [("MDM2", "p53", 1.5, None)])
     key, other = drugs_of("MDM2")
