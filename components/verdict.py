@@ -3,10 +3,10 @@
 from dash import html
 from dash.development.base_component import Component
 
-from macau_explorer.components.elements import note, notice, signed
+from macau_explorer.components.elements import actions, button_link, note, notice, signed
 from macau_explorer.components.jobs import job_box
 from macau_explorer.components.links import link
-from macau_explorer.components.views import FitView
+from macau_explorer.components.views import FitView, recommended_options
 from macau_explorer.engine.trust.validation.held_out import CONTROLS
 from macau_explorer.engine.trust.validation.results import Validation, find_validation
 from macau_explorer.engine.trust.validation.tasks import ValidationTask
@@ -35,6 +35,7 @@ def verdict(view: FitView, *, linked: bool = True) -> Component:
         ]
     else:
         parts = [_judgement(lines, details)]
+        parts.append(_next_step(view, is_sound=lines.beats_controls()))
     if both:
         parts.append(
             note(
@@ -43,6 +44,22 @@ def verdict(view: FitView, *, linked: bool = True) -> Component:
             )
         )
     return html.Div([*parts, None if lines and both else job_box(tasks, "Validate")], className="stack tight")
+
+
+def _next_step(view: FitView, *, is_sound: bool) -> Component:
+    if is_sound:
+        return actions(
+            button_link(
+                "Choose lines to test",
+                link("target", view.shared(), target=getattr(view, "target", "") or None),
+            )
+        )
+    wider = FitView(**recommended_options(view.dataset) | {"tissue": view.tissue})
+    is_other = wider.model != view.model and view.tissue in view.data().tissues
+    return actions(
+        button_link("Fit the tissues together", link("validation", wider)) if is_other else None,
+        button_link("See what the measurements show", link("findings", view.shared())),
+    )
 
 
 def _judgement(validation: Validation, details: Component | None) -> Component:

@@ -9,8 +9,8 @@ from macau_explorer.components.graph import FONT_SIZE, escape, shortened
 from macau_explorer.components.page import Figure
 
 _LETTER_PIXELS = 7
-# Of the width, row labels get at most this share.
-_LABELS_SHARE = 0.36
+# Of the width, row labels get at most these shares.
+_BESIDE_CELLS, _BESIDE_POINTS = 0.29, 0.5
 _SHORTEST_LABEL = 12
 
 
@@ -22,7 +22,7 @@ def sized(figure: Figure, width: float, *, height: int | None = None, font: int 
         "layout": copy.deepcopy(figure["layout"]),
     }
     layout, room = made["layout"], width / scale
-    labels = _shorten_rows(layout, room)
+    labels = _shorten_rows(layout, room * (_BESIDE_CELLS if heatmap.is_heatmap(made) else _BESIDE_POINTS))
     if heatmap.is_heatmap(made):
         heatmap.fit_cells(made, room, labels)
     elif "xaxis2" in layout:
@@ -35,11 +35,11 @@ def sized(figure: Figure, width: float, *, height: int | None = None, font: int 
 
 
 def _shorten_rows(layout: dict[str, Any], width: float) -> float:
-    """Returns the width that the labels take. A tooltip and the CSV have the whole name."""
+    """To at most `width`. Returns the width that they take. A tooltip and the CSV have the whole name."""
     rows = layout.get("yaxis", {})
     names = [html.unescape(label) for label in rows.get("categoryarray", ())]
     most, longest = (
-        max(int(width * _LABELS_SHARE / _LETTER_PIXELS), _SHORTEST_LABEL),
+        max(int(width / _LETTER_PIXELS), _SHORTEST_LABEL),
         max(map(len, names), default=0),
     )
     if longest > most:
