@@ -83,9 +83,7 @@ def name_links(view: FitView, table: pd.DataFrame) -> dict[str, RowLink]:
         ids, to_page = _ids(view.data())[entity], linker(view, entity)
 
         def of_row(row: Mapping[str, Any]) -> str:
-            # A second line is an aside.
-            name = str(row[header]).partition("\n")[0]
-            return to_page(ids[name]) if name in ids else ""
+            return to_page(ids[row[header]]) if row[header] in ids else ""
 
         return of_row
 

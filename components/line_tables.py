@@ -7,11 +7,13 @@ import pandas as pd
 from macau_explorer.components import claims
 from macau_explorer.components.page import Panel
 from macau_explorer.engine.data.alterations import alteration
-from macau_explorer.engine.data.dataset import Dataset, subtype_label, tissue_label
+from macau_explorer.engine.data.dataset import MUTATIONS, Dataset, subtype_label, tissue_label
 from macau_explorer.engine.data.drivers import alterations_of
 from macau_explorer.engine.data.subtypes import is_cosmic_id
+from macau_explorer.engine.text import few
 
-_LINES_SHOWN = 120
+ALL_MUTATIONS = "All mutations"
+_KEY_MUTATIONS, _LINES_SHOWN = 4, 120
 
 
 def lines_table(
@@ -26,7 +28,7 @@ def lines_table(
     return Panel(
         key=key,
         title=title,
-        table=table(columns.index[:_LINES_SHOWN]),
+        table=table(columns.index[:_LINES_SHOWN]).drop(columns=ALL_MUTATIONS, errors="ignore"),
         numbers=lambda: table(columns.index),
         rows=len(columns),
     )
@@ -39,27 +41,29 @@ def line_facts(
     names, tissues = dataset.line_labels.reindex(ids), dataset.lines.tissue.reindex(ids)
     if lines is not None:
         names, tissues = names.fillna(lines["name"]), tissues.fillna(lines["tissue"])
-    carried = alterations_of(dataset, ids, mutations).map(
-        lambda features: _key_mutations(features, mutations)
-    )
+    carried = alterations_of(dataset, ids, mutations).map(lambda features: _named(features, mutations))
+    unknown = "Not sequenced" if MUTATIONS in dataset.line_features else ""
     table = pd.DataFrame(
         {
             "Line": names.fillna(ids.to_series()),
             "Tissue": tissues.fillna("").map(lambda tissue: tissue and tissue_label(tissue)),
             "Subtype": dataset.subtypes.reindex(ids, fill_value="").map(subtype_label),
-            "Key mutations": carried.reindex(ids, fill_value="Not sequenced" if len(carried) else ""),
+            "Key mutations": carried.map(lambda names: few(names, _KEY_MUTATIONS)).reindex(
+                ids, fill_value=unknown
+            ),
             "COSMIC id" if all(map(is_cosmic_id, ids)) else "Id": ids,
+            ALL_MUTATIONS: carried.map(", ".join).reindex(ids, fill_value=unknown),
         },
         ids,
     )
     return table.loc[:, (table != "").any()]
 
 
-def _key_mutations(carried: Sequence[str], first: Sequence[str]) -> str:
+def _named(carried: Sequence[str], first: Sequence[str]) -> list[str]:
     """Of the many copy-number changes, only those that the experiment is about."""
     named = [
         claims.short_label(feature)
         for feature in carried
         if feature in first or alteration(feature).change not in ("gain", "loss")
     ]
-    return ", ".join(named) or "None listed"
+    return named or ["None listed"]

@@ -4,14 +4,12 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from macau_explorer.components.line_tables import line_facts
+from macau_explorer.components.line_tables import ALL_MUTATIONS, line_facts
 from macau_explorer.components.page import Panel
 from macau_explorer.engine.biomarkers.ordering import both_ends
 from macau_explorer.engine.data.dataset import Dataset
 from macau_explorer.engine.data.subtypes import is_cosmic_id
-from macau_explorer.engine.text import counted, few, sentences
-
-_MUTATIONS_SHOWN = 4
+from macau_explorer.engine.text import counted, sentences
 
 
 def order_sheet(
@@ -36,8 +34,8 @@ def order_sheet(
     lines      the name and tissue of any lines that the data set lacks
     """
     # The public lists give a few lines no name, so nobody could order them.
-    unnamed = [line for line in ranking.index if dataset.line_labels.get(line) == line and is_cosmic_id(line)]
-    chosen = both_ends(ranking.drop(unnamed), each, measured)
+    unnamed = filter(is_cosmic_id, ranking.index[dataset.line_labels.reindex(ranking.index) == ranking.index])
+    chosen = both_ends(ranking.drop(list(unnamed)), each, measured)
     if chosen.empty:
         return None
     about = line_facts(dataset, chosen.index, mutations, lines)
@@ -48,32 +46,21 @@ def order_sheet(
     doubts = ""
     if measured is not None and (unsure := chosen.index[chosen["borne_out"] != 1]).size:
         doubts = f"No measurement bears this out for {', '.join(table['Line'][unsure])}."
+    # To fit the page. The CSV has them.
+    unshown = [ALL_MUTATIONS, *(["Tissue"] if "Subtype" in table and table["Subtype"].all() else [])]
     return Panel(
         key="order",
         title=f"Order sheet: {counted(len(table), 'line')}",
         note=sentences(note, doubts),
-        table=_narrowed(table),
+        table=table.drop(columns=unshown, errors="ignore").reset_index(drop=True),
         numbers=lambda: table,
-        prose={header: 24 for header in ("Line", "Tissue", "Key mutations") if header in table},
+        prose={header: 24 for header in ("Subtype", "Key mutations") if header in table},
         tones={"Expected": {ends[0]: "sensitive", ends[1]: "resistant"}},
         footer=footer,
     )
 
 
-def _narrowed(table: pd.DataFrame) -> pd.DataFrame:
-    """To fit the page, a line's id and its subtype go under its name and its tissue, and few mutations are named."""
-    shown = table.copy()
-    for lead, aside, prefix in (("Line", "COSMIC id", "COSMIC "), ("Tissue", "Subtype", "")):
-        if lead in shown and aside in shown:
-            shown[lead] += "\n" + prefix + shown.pop(aside)
-    if "Key mutations" in shown:
-        shown["Key mutations"] = [
-            few(listed.split(", "), _MUTATIONS_SHOWN) for listed in shown["Key mutations"]
-        ]
-    return shown.reset_index(drop=True)
-
-
 def ordered_lines(sheet: Panel) -> pd.Series:
     """The names of a sheet's lines, by the end that each is expected at."""
-    assert sheet.numbers is not None
-    return sheet.numbers().set_index("Expected")["Line"]
+    assert sheet.table is not None
+    return sheet.table.set_index("Expected")["Line"]

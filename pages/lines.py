@@ -42,7 +42,6 @@ def _controls(view: LinesView) -> list[Component | None]:
         dataset.lines.tissue[dataset.measured_lines], tissue_label
     )
     subtypes = _options(dataset.subtypes[view.in_tissue()], subtype_label)
-    choices.check_offered(view, "subtype", subtypes, lambda name: f"No line here has the subtype “{name}”.")
     return [
         fit_controls.dataset_control(view, keeping=["subtype", "model", "within"]),
         controls.select(view, "tissue", "Tissue", tissues, resets=["subtype"], width=210),
@@ -56,6 +55,8 @@ def _content(view: LinesView) -> list[Block]:
     dataset, lines = view.data(), view.in_tissue()
     if lines.empty:
         raise choices.StaleChoice(f"No line of {view.cohort_label()} was screened.", {"tissue": PAN_CANCER})
+    subtypes = set(dataset.subtypes[lines])
+    choices.check_offered(view, "subtype", subtypes, lambda name: f"No line here has the subtype “{name}”.")
     if view.subtype:
         lines = lines[dataset.subtypes[lines] == view.subtype]
     has_findings = view.tissue in dataset.tissues

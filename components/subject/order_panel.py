@@ -15,6 +15,8 @@ from macau_explorer.engine.biomarkers.question import Question
 from macau_explorer.engine.data.dataset import Dataset
 from macau_explorer.engine.evidence.subjects import Subject
 
+WAYS = "A higher prediction or rank is more sensitive, and so is a lower IC50 or AUC."
+
 
 def order_panel(view: SubjectView, question: Question) -> Panel | None:
     dataset, lines = view.data(), question.contrast.lines
@@ -26,7 +28,7 @@ def order_panel(view: SubjectView, question: Question) -> Panel | None:
     )
     if question.predictor:
         ranking = question.predictor.contrast.predicted.reindex(lines.index)
-        columns["Predicted sensitivity [SD]"], note = (
+        columns["Predicted [SD]"], note = (
             ranking,
             _prediction_note(view, question, question.predictor),
         )
@@ -34,7 +36,7 @@ def order_panel(view: SubjectView, question: Question) -> Panel | None:
         dataset,
         ranking,
         columns.join(measured_columns(dataset, question.subject, scaled)),
-        note=note,
+        note=f"{note} {WAYS}",
         each=view.each,
         measured=scaled,
         mutations=[question.mutation],
@@ -48,7 +50,7 @@ def order_panel(view: SubjectView, question: Question) -> Panel | None:
 def measured_columns(dataset: Dataset, subject: Subject, scaled: pd.Series) -> pd.DataFrame:
     """`scaled` is that of the cohort's lines. A target's drugs have no one unit, so it has only the rank."""
     share = 100 * (scaled.rank() - 1) / max(scaled.count() - 1, 1)
-    columns = share.round().astype("Int64").to_frame("Measured sensitivity [percentile]")
+    columns = share.round().astype("Int64").to_frame("Measured rank [%]")
     if subject.kind == "target":
         return columns
     units = dataset.measures.groupby(dataset.screens).first()

@@ -14,7 +14,7 @@ from macau_explorer.components.group_panels import subtypes_panel, tissues_panel
 from macau_explorer.components.line_tables import line_facts, lines_table
 from macau_explorer.components.links import link
 from macau_explorer.components.page import Block, Panel
-from macau_explorer.components.subject.order_panel import measured_columns
+from macau_explorer.components.subject.order_panel import WAYS, measured_columns
 from macau_explorer.components.subject.view import SubjectView
 from macau_explorer.engine.biomarkers import measured, profiles
 from macau_explorer.engine.biomarkers.question import Question
@@ -33,11 +33,14 @@ def by_tissue(view: SubjectView, question: Question) -> list[Block]:
         tissues_panel(view, subject.kind, scaled, "Response", _UNIT, HIGH_IS_SENSITIVE),
         None if question.pathways.empty else _slopes(view, question),
         subtypes_panel(view, own, "Response", _UNIT, HIGH_IS_SENSITIVE),
-        lines_table(
-            dataset,
-            "responses",
-            f"{view.cohort_label()}: lines, from the most sensitive",
-            measured_columns(dataset, subject, own.sort_values(ascending=False)),
+        replace(
+            lines_table(
+                dataset,
+                "responses",
+                f"{view.cohort_label()}: lines, from the most sensitive",
+                measured_columns(dataset, subject, own.sort_values(ascending=False)),
+            ),
+            note=WAYS,
         ),
     ]
 

@@ -95,5 +95,5 @@ def _mutations(dataset: Dataset, tissue: str) -> dict[str, str]:
         return {}
     view = WholeTissueView(dataset=dataset.name, tissue=tissue)
     carriers = cohort_study(view.cohort(MUTATIONS)).features.sum().sort_values(ascending=False, kind="stable")
-    names = sorted(carriers.index, key=lambda name: not is_mutation(name))
-    return {name: f"{claims.short_label(name)} · {carriers[name]:.0f} lines" for name in names}
+    ranked = sorted(carriers.to_dict().items(), key=lambda item: not is_mutation(item[0]))
+    return {name: f"{claims.short_label(name)} · {count:.0f} lines" for name, count in ranked}

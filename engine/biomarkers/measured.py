@@ -1,5 +1,7 @@
 """Responses and pathway scores as the bench would see them, with subtype and general sensitivity left in."""
 
+import functools
+
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
@@ -10,6 +12,7 @@ from macau_explorer.engine.evidence.subjects import Subject
 FEWEST_IN_GROUP = 3
 
 
+@functools.lru_cache(maxsize=8)
 def by_screen(dataset: Dataset, subject: Subject) -> pd.DataFrame:
     """Lines x screens, in each screen's own unit. Repeats of the subject within a screen are averaged."""
     return _screen_means(dataset, dataset.response.loc[list(subject.drugs)])
@@ -24,6 +27,7 @@ def scaled_by_screen(dataset: Dataset, subject: Subject) -> pd.DataFrame:
     )
 
 
+@functools.lru_cache(maxsize=8)
 def scaled(dataset: Dataset, subject: Subject) -> pd.Series:
     """By measured line, the mean of `scaled_by_screen`."""
     return scaled_by_screen(dataset, subject).mean(axis=1).dropna()

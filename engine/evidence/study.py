@@ -124,5 +124,6 @@ def _testable_targets(
     for position, drugs in enumerate(by_target):
         if len(set(compounds[drugs])) >= FEWEST_COMPOUNDS:
             groups.setdefault(drugs.tobytes(), []).append(position)
-    names = [tuple(table.columns[members]) for members in groups.values()]
+    targets = table.columns.to_numpy(object)
+    names = [tuple(targets[members]) for members in groups.values()]
     return names, by_target[[members[0] for members in groups.values()]].T

@@ -49,8 +49,12 @@ class Subject:
 @functools.lru_cache(maxsize=256)
 def find_drug(dataset: Dataset, name: str) -> str | None:
     """The id of the compound that has this id, name or synonym. None if there is none, or more than one."""
-    matches = match_drugs([name], dataset.drugs)
-    drugs = [*matches.matched.values(), *matches.ambiguous.get(name, ())]
+    if name in dataset.drugs.index:
+        return str(dataset.first_drugs[name])
+    # The app's own links have the exact name, which spares matching every spelling.
+    if (drugs := dataset.drugs.index[dataset.drugs["name"] == name]).empty:
+        matches = match_drugs([name], dataset.drugs)
+        drugs = [*matches.matched.values(), *matches.ambiguous.get(name, ())]
     compounds = dataset.first_drugs[drugs].unique()
     return str(compounds[0]) if len(compounds) == 1 else None
 

@@ -65,7 +65,7 @@ def check_against_link(tab):
 
 
 def _check_against_csv(tab, panel, table):
-    address = tab.page.locator(f"#{panel} .downloads a").evaluate("link => link.href")
+    address = tab.page.locator(f"#{panel} .downloads a[download]").evaluate("link => link.href")
     download = io.BytesIO(tab.page.request.get(address).body())
     written = pd.read_csv(download, dtype=str, keep_default_na=False, nrows=12)[table["headers"]]
     assert len(table["rows"]) == len(written)

@@ -12,6 +12,7 @@ OPTIONS = {
     "stratify": "targets=AKT1&targets=EGFR&plus=KRAS_mut",
     "compare": "dataset=demo",
 }
+EMPTY_AT_FIRST = {"saved"}
 CUT_OFF = """() => [
     ...(document.documentElement.scrollWidth > innerWidth ? ['the page scrolls sideways'] : []),
     ...[...document.querySelectorAll('.js-plotly-plot')].flatMap(plot => {
@@ -27,13 +28,13 @@ CUT_OFF = """() => [
 ]"""
 
 
-@pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (768, "dark")])
+@pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (390, "dark")])
 def test_every_page(open_tab, gdsc_server, width, scheme):
     tab, faults = open_tab(gdsc_server.url, viewport={"width": width, "height": 900}, color_scheme=scheme), []
     for path in PAGES:
         page = tab.visit(f"{path}?{OPTIONS.get(path, '')}")
-        expect(page.locator("h1")).not_to_have_text("Page not found")
-        expect(page.locator(".message")).to_have_count(0)
+        expect(page.locator("#navigation [aria-current=page]")).to_have_count(1)
+        expect(page.locator(".message")).to_have_count(path in EMPTY_AT_FIRST)
         # Plotly settles its margins after it first draws.
         page.wait_for_timeout(300)
         faults += [f"{path}: {label}" for label in page.evaluate(CUT_OFF)]

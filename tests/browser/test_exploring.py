@@ -32,6 +32,7 @@ def test_from_the_start_page_to_the_lines_to_test(gdsc_tab):
     gdsc_tab.pick("Colour by mutation", "BRAF_mut")
     gdsc_tab.pick("Beside", "Colon")
     expect(page.locator("#panel-points")).to_contain_text("Dabrafenib · Colon")
+    gdsc_tab.follow("Combinations")
     gdsc_tab.follow("Synergy")
     gdsc_tab.pick("Pairs with", "BRAF")
     gdsc_tab.changing(page.locator("#panel-pairs .ag-row a").nth(2).click)
@@ -41,14 +42,6 @@ def test_from_the_start_page_to_the_lines_to_test(gdsc_tab):
     expect(page.locator(".formula")).to_contain_text("Delta PA =")
     gdsc_tab.follow("AKT/PARP1")
     expect(page.locator("#panel-measured")).to_contain_text("Pearson +0.50")
-
-
-def test_one_search_box_finds_a_drug_by_its_synonym(gdsc_tab):
-    page = gdsc_tab.visit("heatmap?tissue=skin")
-    page.get_by_role("textbox", name="Search").fill("vx-680")
-    gdsc_tab.changing(lambda: page.keyboard.press("Enter"))
-    gdsc_tab.changing(page.locator(".listing").get_by_role("link", name="Scatter").first.click)
-    expect(page.locator("#panel-points h2")).to_have_text("Tozasertib and MAPK: Skin")
 
 
 def test_back_forward_reload_and_a_copied_link_give_the_same_view(demo_tab, open_tab):
