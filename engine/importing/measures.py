@@ -23,7 +23,7 @@ _LOGS = {"ln": 1.0, "log10": _LN_10, "log2": math.log(2)}
 _POWERS = {"pM": -6, "nM": -3, "µM": 0, "mM": 3, "M": 6}
 _UNIT = re.compile(
     r"(?<![a-z])(?:(?P<mass>[munp]?g ?[/_] ?[mu]?l)"
-    r"|(?P<prefix>pico|nano|micro|milli|[pnum]|)(?:molar|mol(?:[/_ ]?l)?|m))(?![a-z])"
+    r"|(?P<prefix>pico|nano|micro|milli|[pnum]|) ?(?:molar|mol(?:[/_ ]?l)?|m))(?![a-z])"
 )
 _PREFIXES = {"pico": "p", "nano": "n", "micro": "µ", "u": "µ", "milli": "m"}
 _HALFWAY = re.compile(r"(?P<p>(?<![a-z])p)?(?:ic|ec|gi|gr|lc|ld|cc|ed)[ _]?50(?!\d)")

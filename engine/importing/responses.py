@@ -106,6 +106,10 @@ def _read_long(inputs: Inputs, sheet: Sheet) -> tuple[Responses, Measure]:
     if sheet.has("verified"):
         notes = experiments.with_unverified_apart(notes, inputs.report)
     if not sheet.has(*DRUG.roles):
+        # Lines that repeat, with nothing to number them as replicates, may have had several drugs.
+        numbering = sheet.texts([p for p in sheet.unread() if repeats.is_bookkeeping(sheet.header[p])])
+        if notes.filter(LINE.roles).join(numbering).duplicated().any():
+            raise sheet.lacks("drug", "the drugs")
         notes["drug"] = name = PurePath(sheet.name.strip("“”")).name.partition(".")[0] or "Drug"
         inputs.report.say(
             "Drugs", "one drug", f"No column names the drug, so it is called {name}, after its file."

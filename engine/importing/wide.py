@@ -11,6 +11,7 @@ from macau_explorer.engine.errors import Option, OptionError, UserError
 from macau_explorer.engine.importing import limits, measures, repeats, rosters
 from macau_explorer.engine.importing.rosters import DRUG, LINE, Side
 from macau_explorer.engine.importing.sheet import Inputs, Sheet
+from macau_explorer.engine.importing.value_columns import names_only_a_measure
 from macau_explorer.engine.text import some
 
 _SUMMARY = re.compile(r"mean|average|avg|median|total|sum|sd|sem|stdev|mw|pubchem(c?id)?")
@@ -74,9 +75,11 @@ def read_wide(inputs: Inputs, sheet: Sheet, known_drugs: Iterable[str], known_li
 def _refuse_if_long(sheet: Sheet) -> None:
     """A table with few columns of numbers, and names that repeat, is a long one whose headers are unknown."""
     names = [row[sheet.row_names()] for row in sheet.table.sample]
-    numbers, unknown = len(sheet.headings()), sheet.unused_text()
-    repeating = len(set(names)) <= len(names) / 2
-    if len(sheet.header) > 2 and ((numbers == 1 and unknown) or (0 < numbers < 8 and repeating and unknown)):
+    headings = [name for name in sheet.headings().values() if not repeats.is_bookkeeping(name)]
+    # A column that numbers the replicates explains why names repeat.
+    repeating = len(set(names)) <= len(names) / 2 and len(headings) == len(sheet.headings())
+    few = (len(headings) == 1 and sheet.unused_text()) or (0 < len(headings) < 8 and repeating)
+    if len(sheet.header) > 2 and (few or any(map(names_only_a_measure, headings))):
         missing = "line" if sheet.has(*DRUG.roles) else "drug"
         raise sheet.lacks(missing, f"the {missing}s")
 

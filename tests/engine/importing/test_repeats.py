@@ -60,11 +60,13 @@ def test_replicates_are_averaged(lab, response, options):
         (side_by_side(WIDE, ["{}", "", " "]), "68 columns with no heading"),
         (in_columns(["IC50 day 1", "IC50 day 2", "IC50 day 3"]), "Which column"),
         (in_columns(["IC50 24h", "IC50 48h", "IC50 72h"]), "Which column"),
+        (LONG[["line", "value"]].assign(plate=1), "has the drugs"),
+        (LONG.assign(drug=LONG.drug.str[-2:]).set_axis(["NSC", "line", "Wert"], axis=1), "has the drugs"),
         (twice(hours=(24, 72)), "differ in the column “hours”: 24, 72"),
         (twice(replicate=(1, 2), genotype=("parental", "TP53 KO")), "“genotype”: TP53 KO, parental"),
         (text_of(pd.concat([WIDE.assign(time=24), WIDE.assign(time=72)])), "“time”: 24, 72"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_what_may_be_no_replicate_is_asked_about(lab, response, cause):
     with pytest.raises(UserError, match=cause):
