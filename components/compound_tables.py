@@ -21,4 +21,4 @@ def target_lists(dataset: Dataset) -> pd.Series:
     """By `Dataset.first_drugs`, a compound's first few targets as text."""
     table = hits(dataset).groupby(dataset.first_drugs, sort=False).any()
     targets = table.columns.to_numpy(object)
-    return pd.Series([few(targets[row].tolist(), 4) for row in table.to_numpy()], table.index)
+    return pd.Series([few(targets[row].tolist(), 4) for row in table.to_numpy(bool)], table.index)

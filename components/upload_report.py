@@ -86,7 +86,7 @@ def general_choices(options: Options, files: Container[str], report: Report) -> 
         general.append(_list(chosen, ["where", header], f"Rows whose {header} is", labels, "Choose"))
     if roles.RESPONSE in files or roles.COMBINATIONS in files:
         uses = {True: "Look them up in GDSC", False: "Do not use GDSC"}
-        general.append(_list(chosen, ["gdsc"], "Lines", uses, "GDSC only if needed"))
+        general.append(_list(chosen, ["gdsc"], "Lines", uses, "GDSC only if needed", width=200))
         lenders = {True: "For all that have none", False: "Do not use the atlas"}
         general.append(
             _list(
@@ -204,13 +204,14 @@ def _by_hand(matching: Mapping[str, Matching]) -> Component | None:
         ]
         known = [("", "To be left out"), *sorted(offer.known.items(), key=lambda item: item[1].casefold())]
         hint = f"{len(lost):,} unmatched" if lost else "All are matched"
-        pairs += [
+        both = [
             _select([_PAIR, side, "name"], f"The screen's {side}", names, None, hint, 240),
             _select([_PAIR, side, "match"], f"is the {side}", known, None, "Type to search", 280),
         ]
+        pairs.append(html.Div(both, className="controls"))
     if not pairs:
         return None
-    return html.Div([html.H3("Match by hand"), html.Div(pairs, className="controls")], className="reading")
+    return html.Div([html.H3("Match by hand"), *pairs], className="reading")
 
 
 def _reading(file: FileReading, chosen: Mapping[str, Any], *, unfold: bool) -> Component:

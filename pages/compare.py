@@ -95,6 +95,8 @@ def _content(view: CompareView) -> list[Block]:
             )
         ]
     pairs = {pair[0].tissue: pair for pair in paired_tissues(view, view.other_dataset)}
+    if not pairs:
+        return [message("Too few lines to compare", "No tissue has enough lines for a fit in both screens.")]
     if view.tissue not in pairs:
         lacking = card(
             view.cohort_label(),

@@ -12,6 +12,7 @@ from macau_explorer.components.subject.content import subject_content, subject_m
 from macau_explorer.components.subject.view import SubjectView, subject_controls
 from macau_explorer.components.views import About
 from macau_explorer.engine.biomarkers import measured
+from macau_explorer.engine.data.compounds import known_as
 from macau_explorer.engine.data.names import key
 from macau_explorer.engine.evidence.subjects import Subject, find_drug
 from macau_explorer.engine.text import counted, few
@@ -45,9 +46,7 @@ class DrugView(SubjectView):
 def _identity(view: DrugView) -> Component:
     dataset, subject = view.data(), view.subject()
     copies = dataset.drugs.loc[list(subject.drugs)]
-    names = {
-        key(name): name for name in "; ".join([*copies["name"], *copies["synonyms"]]).split("; ") if name
-    }
+    names = {key(name): name for name in known_as("; ".join([*copies["name"], *copies["synonyms"]]))}
     names.pop(key(subject.name))
     counts = measured.by_screen(dataset, subject).count()
     targets = {target: target for target in subject.targets[:_TARGETS_SHOWN]}

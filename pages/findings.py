@@ -15,8 +15,8 @@ from macau_explorer.components.links import link
 from macau_explorer.components.page import Block, Page
 from macau_explorer.components.papers_card import papers_card
 from macau_explorer.components.views import About, WholeTissueView
+from macau_explorer.engine.data.compounds import known_as
 from macau_explorer.engine.data.dataset import MUTATIONS, PAN_CANCER, PATHWAYS, Dataset
-from macau_explorer.engine.data.names import key
 from macau_explorer.engine.evidence.findings import read_findings
 from macau_explorer.engine.evidence.grades import Grade
 from macau_explorer.engine.evidence.study import FEWEST_COMPOUNDS, SUBTYPES
@@ -65,8 +65,7 @@ def _compound_options(dataset: Dataset) -> dict[str, str]:
     """Each compound once, under its first drug's id. Its label has all its names, so that typing any finds it."""
     options = {}
     for _, drugs in dataset.drugs.groupby(dataset.drugs.compound, sort=False):
-        listed = filter(None, "; ".join([*drugs["name"], *drugs["synonyms"]]).split("; "))
-        first, *others = {key(name): name for name in listed}.values()
+        first, *others = known_as("; ".join([*drugs["name"], *drugs["synonyms"]]))
         options[drugs.index[0]] = f"{first} ({', '.join(others)})" if others else first
     return dict(sorted(options.items(), key=lambda option: option[1].casefold()))
 

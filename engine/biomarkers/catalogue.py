@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from macau_explorer.engine.data.alterations import alteration
+from macau_explorer.engine.data.compounds import known_as
 from macau_explorer.engine.data.dataset import MUTATIONS, Dataset, subtype_label, tissue_label
 from macau_explorer.engine.data.everyday_names import OTHER_NAMES
 from macau_explorer.engine.data.names import key, target_key
@@ -44,9 +45,7 @@ def _drugs_and_targets(dataset: Dataset) -> Iterator[Entry]:
     screens = dataset.screens[measured].groupby(compounds).nunique()
     for drug, names in listed.items():
         own = dataset.drugs["name"][drug]
-        yield Entry(
-            "drug", str(drug), tuple(dict.fromkeys(filter(None, [own, *names.split("; ")]))), screens[drug]
-        )
+        yield Entry("drug", str(drug), tuple(known_as(f"{own}; {names}")), screens[drug])
     for target, count in hits(dataset).loc[measured].groupby(compounds).any().sum().items():
         yield Entry("target", str(target), _gene_names(str(target)), count)
 

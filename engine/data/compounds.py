@@ -4,7 +4,20 @@ from collections import defaultdict
 
 import pandas as pd
 
-from macau_explorer.engine.data.names import compound_key
+from macau_explorer.engine.data.compound_aliases import SAME_COMPOUND
+from macau_explorer.engine.data.names import compound_key, key
+
+_GENERIC = {compound_key(first): first for first, *_ in SAME_COMPOUND if first.replace(" ", "").isalpha()}
+
+
+def known_as(labels: str) -> list[str]:
+    """Each of a compound's names once, from "; " between them, and its generic name if they have only codes."""
+    given = list(filter(None, labels.split("; ")))
+    generic = [_GENERIC.get(compound_key(name), name) for name in given if any(map(str.isdigit, name))]
+    distinct: dict[str, str] = {}
+    for name in [*given, *generic]:
+        distinct.setdefault(key(name), name)
+    return list(distinct.values())
 
 
 def compounds_of(drugs: pd.DataFrame, screens: pd.Series) -> pd.Series:
@@ -13,13 +26,13 @@ def compounds_of(drugs: pd.DataFrame, screens: pd.Series) -> pd.Series:
     Two drugs are the same if their names are, or if the name of one is a synonym of the other.
     """
     keys = drugs["compound"].map(compound_key)
-    groups = {key: {key} for key in keys}
+    groups = {name: {name} for name in keys}
     for _, screen in drugs.groupby(screens, sort=False):
         for name, synonym in _trusted_synonyms(screen):
             if synonym in groups:
                 joined = groups[name] | groups[synonym]
                 groups |= dict.fromkeys(joined, joined)
-    return drugs["compound"].groupby(keys.map(lambda key: min(groups[key]))).transform("first")
+    return drugs["compound"].groupby(keys.map(lambda name: min(groups[name]))).transform("first")
 
 
 def _trusted_synonyms(drugs: pd.DataFrame) -> list[tuple[str, str]]:

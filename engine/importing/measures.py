@@ -147,7 +147,7 @@ def convert(
     report.say(
         "Responses",
         "measure",
-        f"Read as {measure.label}, from {finite.min():.4g} to {finite.max():.4g}{kept_as}. {direction} "
+        f"Read as {measure.label}, from {finite.min():.6g} to {finite.max():.6g}{kept_as}. {direction} "
         "values in the file mean more sensitive, and a positive weight means sensitivity.",
     )
     negative = finite[finite < 0]

@@ -168,7 +168,7 @@ def _note_merged(written: pd.Series | pd.Index | None, ids: pd.Series, drugs: Ro
 def _show_examples(given: Responses, stored: pd.Series, report: Report) -> None:
     shown = given.observations.assign(stored=stored).dropna()[:_EXAMPLES]
     examples = (
-        f"{given.drugs[drug].name} on {given.lines[line].name}, {value:.4g} → {result:.4g}"
+        f"{given.drugs[drug].name} on {given.lines[line].name}, {value:.6g} → {result:.4g}"
         for drug, line, value, result in shown.to_numpy()
         if drug and line
     )

@@ -1,7 +1,7 @@
 """A matrix of responses: which way up it is, which columns are responses, and which of them are replicates."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 import pandas as pd
@@ -42,6 +42,9 @@ def read_wide(inputs: Inputs, sheet: Sheet, known_drugs: Iterable[str], known_li
     _name_merged_columns(sheet, inputs.options.replicates)
     conditions = _set_aside_other_columns(sheet)
     matrix, notes = sheet.matrix()
+    # A column that numbers replicates or names conditions explains why names repeat.
+    if not conditions:
+        _refuse_if_long(sheet, matrix.index)
     sheet.note_unused()
     limits.check(matrix.size, limits.RESPONSES, sheet.name, "pairs of drug and line")
     header = _measure_header(sheet, matrix.columns)
@@ -72,13 +75,12 @@ def read_wide(inputs: Inputs, sheet: Sheet, known_drugs: Iterable[str], known_li
     return Wide(matrix if drugs_in_rows else matrix.T, notes, drugs_in_rows, header)
 
 
-def _refuse_if_long(sheet: Sheet) -> None:
+def _refuse_if_long(sheet: Sheet, names: Collection[str] = ()) -> None:
     """A table with few columns of numbers, and names that repeat, is a long one whose headers are unknown."""
-    names = [row[sheet.row_names()] for row in sheet.table.sample]
     headings = [name for name in sheet.headings().values() if not repeats.is_bookkeeping(name)]
-    # A column that numbers the replicates explains why names repeat.
-    repeating = len(set(names)) <= len(names) / 2 and len(headings) == len(sheet.headings())
-    few = (len(headings) == 1 and sheet.unused_text()) or (0 < len(headings) < 8 and repeating)
+    few = (len(headings) == 1 and sheet.unused_text()) or (
+        0 < len(headings) < 8 and 0 < 2 * len(set(names)) <= len(names)
+    )
     if len(sheet.header) > 2 and (few or any(map(names_only_a_measure, headings))):
         missing = "line" if sheet.has(*DRUG.roles) else "drug"
         raise sheet.lacks(missing, f"the {missing}s")

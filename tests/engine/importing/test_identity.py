@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from macau_explorer.engine.data import names
+from macau_explorer.engine.data.compounds import known_as
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.importing import targets
 from macau_explorer.engine.importing.report import Report
@@ -172,6 +173,8 @@ def test_a_code_and_its_generic_name_find_each_other():
     drugs = pd.DataFrame({"name": ["PLX-4032", "Selumetinib", "PLX-4720"]}, ["1", "2", "3"])
     found = names.match_drugs(["vemurafenib", "AZD6244", "Selumetinib (AZD6244)"], drugs)
     assert found.matched == {"vemurafenib": "1", "AZD6244": "2", "Selumetinib (AZD6244)": "2"}
+    assert known_as("PLX-4032; PLX4032; ") == ["PLX-4032", "Vemurafenib"]
+    assert known_as("irinotecan") == ["irinotecan"]
 
 
 @pytest.mark.parametrize(
