@@ -40,7 +40,8 @@ def test_an_effect_of_two_compounds_is_strong_and_a_small_tissue_agrees():
 
 
 def test_the_findings_across_tissues_are_computed_once():
-    task = FindingsTask(spec=Variant(BLANK).spec())
+    screen = Variant(BLANK)
+    task = FindingsTask(spec=screen.spec())
     findings._own_findings.cache_clear()
     for batch in (batches := task.batches()):
         batch(None)
