@@ -45,8 +45,8 @@ def curves(plots: Sequence[CurvePlot]) -> Figure:
         x, y, top = f"x{number}", f"y{number}", 1 - row * (height + _GAP) / total
         layout[f"xaxis{number}"] = axis(
             "Dose (µM)" if index >= len(plots) - columns else "",
-            type="log", anchor=y, dtick=_decades_to_a_tick(plot), tickangle=0, tickformat="~g", tickfont={"size": 10}, fixedrange=True,
-            domain=[column / columns + (0.015 if column else 0), (column + 1) / columns - 0.015],
+            type="log", anchor=y, dtick=_decades_to_a_tick(plot), tickangle=0, tickformat="~g", tickfont={"size": 10},
+            fixedrange=True, domain=[column / columns + (0.015 if column else 0), (column + 1) / columns - 0.015],
         )  # fmt: skip
         layout[f"yaxis{number}"] = axis(
             "" if column else "Viability (%)",
