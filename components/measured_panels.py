@@ -37,37 +37,7 @@ _MARKERS_SHOWN = 100
 
 
 def ranking_panel(view: FitView, selection: Selection, subject: str) -> Panel:
-    screen, shown = selection.measured.screen, selection.pair_table(ROWS_SHOWN)
-    titles, targets = (
-        selection.titles(),
-        [shown[f"targets_{side}"].replace("", "no target known") for side in "ab"],
-    )
-    table = pd.DataFrame(
-        {
-            "Pair": shown["drug_a"] + " + " + shown["drug_b"] + "\n" + targets[0] + " + " + targets[1],
-            "Lines": shown["lines"],
-            screen.measure[0].upper() + screen.measure[1:]: shown["synergy"],
-            "95% low": shown["low"],
-            "95% high": shown["high"],
-            "Highest in": shown["best_lines"],
-        }
-    )
-    elsewhere = [
-        [
-            f"{title}: {percentile:.0f} ({matched})" if pd.notna(percentile) else ""
-            for percentile, matched in zip(shown[f"percentile_{name}"], shown[f"matched_{name}"], strict=True)
-        ]
-        for name, title in titles.items()
-    ]
-    if any(map(any, elsewhere)):
-        table[_ELSEWHERE] = ["; ".join(filter(None, cells)) for cells in zip(*elsewhere, strict=True)]
-    headers = {
-        "drug_a": "Drug A", "drug_b": "Drug B", "lines": "Lines", "synergy": f"Synergy [{screen.measure}]",
-        "low": "95% low", "high": "95% high", "mean": f"Plain mean [{screen.measure}]", "percentile": "Percentile",
-        "targets_a": "Targets of A", "targets_b": "Targets of B", "best_lines": "Highest in",
-        **{f"percentile_{name}": f"Percentile in {title}" for name, title in titles.items()},
-        **{f"matched_{name}": f"Matched in {title} by" for name, title in titles.items()},
-    }  # fmt: skip
+    screen, table = selection.measured.screen, _pair_rows(selection, selection.pair_table(ROWS_SHOWN))
     names = dict(zip(table["Pair"], table.index, strict=True))
     to_pair = links_from("combinations", view, pair=None, feature=None)
     clear = (selection.pairs["low"] > 0).sum()
@@ -88,7 +58,7 @@ def ranking_panel(view: FitView, selection: Selection, subject: str) -> Panel:
         table=table,
         prose={"Pair": 56, "Highest in": 40, _ELSEWHERE: 46},
         rows=len(selection.pairs),
-        numbers=lambda: selection.pair_table().rename(columns=headers),
+        numbers=lambda: _pair_numbers(selection),
         links={"Pair": lambda row: to_pair(pair=names[row["Pair"]])},
         reveals="panel-lines",
     )
@@ -193,7 +163,7 @@ def lines_panel(view: FitView, selection: Selection, pair: str) -> Panel:
             f"Measured [{measured.screen.measure}]": scores,
         }
     )
-    figures = {"Synergy": signed(row["synergy"])}
+    figures = {"Estimate": signed(row["synergy"])}
     if pd.notna(row["low"]):
         figures["95% interval"] = interval(row["low"], row["high"])
     figures["Plain mean"] = signed(row["mean"])
@@ -264,6 +234,42 @@ def feature_panel(view: FitView, selection: Selection, pair: str, feature: str) 
         numbers=lambda: points.set_axis(["Line", name, y_title], axis=1),
         span=7,
     )
+
+
+def _pair_rows(selection: Selection, pairs: pd.DataFrame) -> pd.DataFrame:
+    first, second = (pairs[f"targets_{side}"].replace("", "no target known") for side in "ab")
+    table = pd.DataFrame(
+        {
+            "Pair": pairs["drug_a"] + " + " + pairs["drug_b"] + "\n" + first + " + " + second,
+            "Lines": pairs["lines"],
+            f"Estimate [{selection.measured.screen.measure}]": pairs["synergy"],
+            "95% low": pairs["low"],
+            "95% high": pairs["high"],
+            "Highest in": pairs["best_lines"],
+        }
+    )
+    elsewhere = [
+        [
+            f"{title}: {percentile:.0f} ({matched})" if pd.notna(percentile) else ""
+            for percentile, matched in pairs[[f"percentile_{name}", f"matched_{name}"]].to_numpy()
+        ]
+        for name, title in selection.titles().items()
+    ]
+    if any(map(any, elsewhere)):
+        table[_ELSEWHERE] = ["; ".join(filter(None, cells)) for cells in zip(*elsewhere, strict=True)]
+    return table
+
+
+def _pair_numbers(selection: Selection) -> pd.DataFrame:
+    """Every row, and in columns of their own what the page runs together or leaves out."""
+    pairs = selection.pair_table()
+    headers = {
+        "drug_a": "Drug A", "drug_b": "Drug B", "mean": f"Plain mean [{selection.measured.screen.measure}]",
+        "percentile": "Percentile",
+        **{f"percentile_{name}": f"Percentile in {title}" for name, title in selection.titles().items()},
+    }  # fmt: skip
+    table = _pair_rows(selection, pairs).join(pairs[list(headers)].rename(columns=headers))
+    return table.assign(Pair=table["Pair"].str.replace("\n", " · "))
 
 
 def _marker_rows(selection: Selection, rows: pd.DataFrame) -> pd.DataFrame:

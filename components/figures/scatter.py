@@ -50,7 +50,7 @@ def scatter(
 ) -> Figure:
     """The extreme points of each plot are labelled, and those in its `named`. `share_y` holds along a row."""
     columns = min(columns, len(plots))
-    groups = sorted({group for plot in plots for group in set(plot.points.get("group", []))})
+    groups = sorted({group for plot in plots for group in pd.Series(plot.points.get("group", [])).unique()})
     traces: list[dict[str, Any]] = []
     layout: dict[str, Any] = {"annotations": []}
     for index, plot in enumerate(plots):

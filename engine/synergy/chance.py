@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from macau_explorer.engine.fitting import cost
+from macau_explorer.engine.fitting import schedule
 from macau_explorer.engine.fitting.design import design_for, shuffled_within
 from macau_explorer.engine.fitting.fit import FitTask, Reporting
 from macau_explorer.engine.fitting.spec import SpecTask
@@ -34,13 +34,17 @@ class ChanceTask(SpecTask):
         return f"{SHUFFLES} shuffled fits: {self.subject()}"
 
     def identity(self) -> dict[str, Any]:
-        return super().identity() | {"subtypes": self.spec.data().subtypes_fingerprint}
+        return FitTask(spec=self.spec).identity() | {"subtypes": self.spec.data().subtypes_fingerprint}
+
+    def former_identity(self) -> None:
+        """No release has stored one."""
 
     def builds_on(self) -> list[Task]:
         return [FitTask(spec=self.spec)]
 
     def effort(self) -> Effort:
-        return Effort(SHUFFLES * self.spec.chains // LANES, cost.batch_seconds(self.spec))
+        batches, seconds = FitTask(spec=self.spec).effort()
+        return Effort(SHUFFLES * batches, seconds)
 
     def shuffles(self, lines: pd.Index) -> np.ndarray:
         """Shuffles x lines: the position of the line, of the same subtype, whose features each one takes."""
@@ -51,10 +55,9 @@ class ChanceTask(SpecTask):
         cohort, design = design_for(self.spec)
         direct = {layer: readout for layer, readout in design.layers.items() if layer.effect == "direct"}
         reporting = Reporting.of(self.spec, cohort, replace(design, layers=direct))
+        problem = schedule.for_fit(self.spec).applied_to(design.problem)
         return [
-            functools.partial(
-                _refit, design.problem, reporting, order, (self.spec.seed, _STREAM, shuffle, part)
-            )
+            functools.partial(_refit, problem, reporting, order, (self.spec.seed, _STREAM, shuffle, part))
             for shuffle, order in enumerate(self.shuffles(cohort.response.columns))
             for part in range(self.spec.chains // LANES)
         ]
