@@ -108,7 +108,7 @@ class Measured:
         """By drug, its targets as text."""
         names = self.all_targets.columns.to_numpy(object)
         return pd.Series(
-            [", ".join(names[hit]) for hit in self.all_targets.to_numpy()], self.all_targets.index
+            [", ".join(names[hit]) for hit in self.all_targets.to_numpy(bool)], self.all_targets.index
         )
 
     @functools.cached_property
@@ -127,11 +127,15 @@ def measured_in(spec: FitSpec, screen: str) -> Measured:
 
 def measured_everywhere(spec: FitSpec) -> dict[str, Measured]:
     """Every screen on offer, by name. One that cannot be fetched or read must not keep the others from use."""
-    found = {}
-    for name in library.screens_beside(spec.data()):
+    dataset, screens = spec.data(), {}
+    for name in library.screens_beside(dataset):
         with suppress(UserError):
-            found[name] = measured_in(spec, name)
-    return found
+            screens[name] = library.COMBINATIONS.load(name)
+    cohort = cohort_of(spec)
+    return {
+        name: _in_cohort(cohort, _aligned(dataset, spec.drug_features, each))
+        for name, each in screens.items()
+    }
 
 
 @functools.lru_cache(maxsize=100)

@@ -7,6 +7,7 @@ import pandas as pd
 from macau_explorer.api.arguments import Names, Screen, name_of, names, with_shared_options
 from macau_explorer.api.work import ProgressOption, working
 from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.fitting.cohort import select_lines
 from macau_explorer.engine.synergy.selection import MeasuredSpec, Selection
 
 _TABLES = {
@@ -42,6 +43,8 @@ def combinations(
         selection = spec.selection()
         chosen = selection.measured.screen
         if selection.pairs.empty:
+            # It refuses a tissue that does not exist, and names those that do.
+            select_lines(spec)
             others = [name for name, other in spec.selections().items() if len(other.pairs)]
             raise UserError(
                 f"{chosen.title} has no such pair in {spec.cohort_label()}. "

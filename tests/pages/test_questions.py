@@ -135,7 +135,11 @@ def test_a_long_name_leaves_a_heatmap_its_room_and_numbers_go_before_they_touch(
 
 def test_a_report_has_each_views_answers_figures_numbers_and_methods(demo):
     name, note = stored(demo.dataset, "short-lived"), "<script>alert(1)</script> & more"
-    addresses = ["target?target=MDM2&tissue=skin&against=TP53_mut", f"heatmap?seed=7&{QUICK}", f"line?dataset={name}"]
+    addresses = [
+        "target?target=MDM2&tissue=skin&against=TP53_mut",
+        f"heatmap?seed=7&{QUICK}",
+        f"line?dataset={name}",
+    ]
     for address in addresses:
         collections.change("</title>Mine", collections.Add(pin=pin_of(address, note)))
     library.delete(name)

@@ -119,8 +119,25 @@ def test_a_drug_and_a_target_narrow_the_list_and_change_no_number():
         pd.testing.assert_frame_equal(
             mx.combinations("demo", **options, **QUIET), everything[kept].reset_index(drop=True)
         )
-    with pytest.raises(mx.UserError, match="no such pair"):
-        mx.combinations("demo", drug="aspirin", **QUIET)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"drug": "aspirin"}, "no such pair"),
+        ({"tissue": "brian"}, "no tissue"),
+        ({"mutation": "x"}, "no mutation"),
+    ],
+)
+def test_a_refusal_names_its_cause(options, cause):
+    with pytest.raises(mx.UserError, match=cause):
+        mx.combinations("demo", **options, **QUIET)
+
+
+def test_a_screen_without_targets_is_ranked_all_the_same(lab):
+    lab("bare", targets=pd.DataFrame())
+    ranked, usual = mx.combinations("lab", "skin", **QUIET), mx.combinations("demo", "skin", **QUIET)
+    assert ranked["low"].tolist() == pytest.approx(usual["low"].tolist())
 
 
 def test_screens_are_compared_by_rank_and_never_pooled(lab):
