@@ -7,6 +7,7 @@ from pydantic import ValidationError
 from macau_explorer.engine.errors import UserError, explain
 from macau_explorer.engine.evidence.findings import FindingsTask
 from macau_explorer.engine.fitting.fit import FitTask
+from macau_explorer.engine.fitting.ridge.task import RidgeTask
 from macau_explorer.engine.importing.task import ImportTask
 from macau_explorer.engine.jobs.task import Task
 from macau_explorer.engine.prediction.predictor import PredictionTask
@@ -16,7 +17,7 @@ from macau_explorer.engine.synergy.predicted.line_choice import DeltaPaTask
 from macau_explorer.engine.synergy.predicted.task import ForecastTask
 from macau_explorer.engine.trust.literature import LiteratureTask
 from macau_explorer.engine.trust.significance import PermutationTask
-from macau_explorer.engine.trust.validation.tasks import BaselineTask, ValidationTask
+from macau_explorer.engine.trust.validation.tasks import BaselineTask, RidgeValidationTask, ValidationTask
 
 KINDS: list[type[Task]] = [
     BaselineTask,
@@ -30,6 +31,8 @@ KINDS: list[type[Task]] = [
     MarkersTask,
     PermutationTask,
     PredictionTask,
+    RidgeTask,
+    RidgeValidationTask,
     ValidationTask,
 ]
 

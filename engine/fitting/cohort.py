@@ -1,7 +1,8 @@
 """The lines, responses and features that a fit is about. A pool's responses are put on one scale."""
 
 import functools
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,9 @@ class Cohort:
     minor: "Cohort | None" = None
     # For a pool: the screen of each of its drugs.
     screens: pd.Series | None = None
+    # For a model that learns from everything: each drug's compound, and further tables about lines, by line id.
+    compounds: pd.Series | None = None
+    blocks: Mapping[str, pd.DataFrame] = field(default_factory=dict)
 
     def with_minor_tissues(self) -> "Cohort":
         """Append the minor tissues' lines, for the cohort's own drugs."""
@@ -65,7 +69,7 @@ class Cohort:
 
 def select_lines(spec: FitSpec) -> pd.Index:
     """The screened lines of the spec's tissues and mutation that have its features, however few."""
-    return _select_lines(spec.data(), spec.fit_spec())
+    return _select_lines(spec.data(), spec.plain())
 
 
 @functools.lru_cache(maxsize=256)

@@ -12,6 +12,8 @@ from macau_explorer.engine.jobs.task import Arrays, Task
 from macau_explorer.engine.macau.problem import LANES
 
 Within = Literal["tissue", "subtype"]
+# As `line_features`: all that is known of the lines, and the rest of the atlas. It predicts, and has no heatmap.
+EVERYTHING = "all"
 _BURN_IN_SHARE = 0.4
 
 
@@ -39,6 +41,19 @@ class FitSpec(BaseModel):
 
     def data(self) -> Dataset:
         return library.DATASETS.load(self.dataset)
+
+    @property
+    def uses_everything(self) -> bool:
+        """A lab's own table of that name keeps its meaning."""
+        return self.line_features == EVERYTHING and EVERYTHING not in self.data().line_features
+
+    def plain(self) -> "FitSpec":
+        """These options alone, with pathways in place of everything."""
+        return self.fit_spec(line_features=PATHWAYS) if self.uses_everything else self.fit_spec()
+
+    def without_sampler(self) -> "FitSpec":
+        """For a model in closed form, whose result must not depend on the sampler's options."""
+        return FitSpec(**self.model_dump(include=set(FitSpec.model_fields) - {"chains", "sweeps"}))
 
     def strata(self) -> pd.Series:
         """By line id, the groups whose lines the fit compares with each other."""
@@ -114,7 +129,6 @@ class SpecTask(Task):
             parts.append(f"{spec.model} model")
         if spec.within == "subtype":
             parts.append("within subtypes")
-        parts += [
-            kind for kind in (spec.line_features, spec.drug_features) if kind not in (PATHWAYS, TARGETS)
-        ]
+        kinds = "all line features" if spec.uses_everything else spec.line_features, spec.drug_features
+        parts += [kind for kind in kinds if kind not in (PATHWAYS, TARGETS)]
         return " · ".join(parts)

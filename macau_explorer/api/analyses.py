@@ -28,7 +28,7 @@ from macau_explorer.engine.synergy import stratification
 from macau_explorer.engine.synergy.similarity import eligible_pairs
 from macau_explorer.engine.synergy.verdicts import supports
 from macau_explorer.engine.trust.significance import UNCALIBRATED, Null, PermutationTask
-from macau_explorer.engine.trust.validation.results import method_table
+from macau_explorer.engine.trust.validation.results import compared_tasks, method_table
 from macau_explorer.engine.trust.validation.tasks import ValidationTask
 
 
@@ -86,7 +86,9 @@ def validate(
     repeats: How often the folds are dealt anew.
     holdout: The share of entries that setting 3 holds out.
     controls: Also fit 19 controls with shuffled lines.
-    baselines: Also fit means, linear models and trees.
+    baselines: Also fit means, linear models, trees and the kernel ridge.
+    line_features: "pathways", another imported kind, or "all": everything known of the lines, and for a public
+        screen the rest of the atlas too. With "all" the kernel ridge is always scored.
     """
     with working(progress) as work:
         tasks = [
@@ -95,7 +97,7 @@ def validate(
             )
             for spec in cohorts(work, locals())
         ]
-        work.compute([*tasks, *(task.baselines() for task in tasks if baselines)])
+        work.compute(each for task in tasks for each in compared_tasks(task, baselines=baselines))
         return _stacked(work, {task.spec: method_table(task, baselines=baselines) for task in tasks})
 
 

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.fitting.cohort import Cohort
 
 Setting = Annotated[int, Field(ge=1, le=4)]
@@ -55,6 +56,29 @@ class Fold:
         """The same fold, for the cohort's part with these lines."""
         entries = None if self.entries is None else self.entries[:, lines]
         return Fold(self.new_drugs, self.new_lines[lines], entries, self.line_blocks[lines])
+
+    def widened(self, cohort: Cohort, whole: Cohort) -> "Fold":
+        """The same fold in a cohort that has more drugs or lines. A compound is held out of every screen."""
+        drugs, lines = whole.response.axes
+        compounds = drugs if whole.compounds is None else pd.Index(whole.compounds[drugs])
+        own = compounds[drugs.get_indexer(cohort.response.index)]
+        entries = None
+        if self.entries is not None:
+            by_compound = pd.DataFrame(self.entries, own, cohort.response.columns).groupby(level=0).any()
+            entries = by_compound.reindex(index=compounds, columns=lines, fill_value=False).to_numpy(bool)
+        blocks = pd.Series(self.line_blocks, cohort.response.columns).reindex(lines, fill_value=-1)
+        return Fold(
+            new_drugs=compounds.isin(own[self.new_drugs]),
+            new_lines=lines.isin(cohort.response.columns[self.new_lines]),
+            entries=entries,
+            line_blocks=blocks.to_numpy(),
+        )
+
+
+def check_training(response: pd.DataFrame) -> None:
+    values = response.to_numpy()
+    if not (values.size and np.fmax.reduce(values, axis=None) > np.fmin.reduce(values, axis=None)):
+        raise UserError("Too few responses are left to train on. Hold out less.")
 
 
 @dataclass(frozen=True, eq=False)

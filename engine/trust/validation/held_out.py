@@ -1,11 +1,12 @@
 """Predicting one fold. Scaling, centring and the fit see its training part alone."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from macau_explorer.engine.errors import UserError
+from macau_explorer.engine.fitting.blocks import block_columns
 from macau_explorer.engine.fitting.cohort import Cohort
 from macau_explorer.engine.fitting.design import build_design, shuffled_within
 from macau_explorer.engine.fitting.scaling import remove_means
@@ -13,7 +14,7 @@ from macau_explorer.engine.fitting.screens import ScreenScale
 from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.jobs.task import Progress
 from macau_explorer.engine.macau.problem import LANES, Features, Problem
-from macau_explorer.engine.trust.validation.folds import Fold
+from macau_explorer.engine.trust.validation.folds import Fold, check_training
 
 BASELINES = ("means", "ridge", "elastic_net", "random_forest", "gradient_boosting")
 CONTROLS = 19
@@ -40,22 +41,33 @@ FoldMethod = Callable[[Split, Progress], np.ndarray]
 
 
 def predict_fold(
-    cohort: Cohort, spec: FitSpec, fold: Fold, method: FoldMethod, progress: Progress
+    cohort: Cohort,
+    spec: FitSpec,
+    fold: Fold,
+    method: FoldMethod,
+    progress: Progress,
+    whole: Cohort | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Predicted responses, and the predictions by which interactions are judged.
 
-    The two differ for a cohort whose heatmap comes from a model without its strata's means.
+    The two differ for a cohort whose heatmap comes from a model without its strata's means. With `whole`, the
+    model learns from everything.
     """
+    predict = (
+        functools.partial(predict_block, cohort)
+        if whole is None
+        else functools.partial(predict_from_everything, cohort, whole)
+    )
     tissues = cohort.tissues.to_numpy(str)
     # A shuffle stays within a fold and is the same for all folds, as a real screen's chance patterns are.
     shuffles = shuffled_within(fold.line_blocks, np.random.default_rng([spec.seed, 3]), CONTROLS)
     if not spec.centres(cohort.tissues):
-        predicted = predict_block(cohort, spec, fold, shuffles, method, progress)
+        predicted = predict(spec, fold, shuffles, method, progress)
         return predicted, predicted
-    centred = predict_block(cohort, spec, fold, shuffles, method, _step(progress, 0, 2))
+    centred = predict(spec, fold, shuffles, method, _step(progress, 0, 2))
     second_half = _step(progress, 1, 2)
     if not spec.model.fits_tissues_together:
-        levels = predict_block(cohort, spec, fold, shuffles, method, second_half, keep_means=True)
+        levels = predict(spec, fold, shuffles, method, second_half, keep_means=True)
         return levels, centred
     levels, tested = np.empty(centred.shape), tissues[fold.tested_lines]
     strata = cohort.strata.to_numpy(str)[fold.tested_lines]
@@ -88,9 +100,8 @@ def predict_block(
     training, test = fold.training(cohort), fold.test(cohort)
     # The cohort's scale for each screen has seen the held-out part too, so it is learnt again.
     screens = None if cohort.screens is None else ScreenScale.learn(training.response, cohort.screens)
+    check_training(training.response)
     known = (training.response if screens is None else screens.apply(training.response)).stack().dropna()
-    if known.nunique() < 2:
-        raise UserError("Too few responses are left to train on. Hold out less.")
     new = fold.new_lines
     if spec.model.fits_tissues_together:
         training = training.with_minor_tissues()
@@ -107,9 +118,48 @@ def predict_block(
         shuffles=shuffles,
         new=new,
     )
+    if training.blocks:
+        split = _with_blocks(split, training, test, centred=not keep_means and spec.centres(training.tissues))
     # Where no line is held out, the minor tissues' are predicted too, and come last.
     predicted = method(split, progress)[..., : len(test.tissues)] / design.scale
     return predicted if screens is None else screens.restore(predicted, test.response.index)
+
+
+def predict_from_everything(
+    cohort: Cohort, whole: Cohort, spec: FitSpec, fold: Fold, shuffles: np.ndarray, method: FoldMethod,
+    progress: Progress, *, keep_means: bool = False,
+) -> np.ndarray:  # fmt: skip
+    """As `predict_block`, with the drugs and the blocks of features that `whole` adds."""
+
+    def enriched(part: Cohort) -> Cohort:
+        lines = whole.part(slice(None), whole.response.columns.get_indexer(part.response.columns))
+        return replace(lines, strata=part.strata, line_features=part.line_features)
+
+    richer = replace(enriched(cohort), minor=cohort.minor and enriched(cohort.minor))
+    wider = fold.widened(cohort, richer)
+    predicted = predict_block(richer, spec, wider, shuffles, method, progress, keep_means=keep_means)
+    return predicted[:, wider.test(richer).response.index.get_indexer(fold.test(cohort).response.index)]
+
+
+def _with_blocks(split: Split, training: Cohort, test: Cohort, *, centred: bool) -> Split:
+    """Each further table about the lines gets columns, and a shrinkage, of its own."""
+    features = split.problem.line_features
+    assert features is not None
+    labels = [np.zeros(features.width, int) if features.blocks is None else features.blocks]
+    known, new = [features.values], []
+    # On the scale of the main features, as the prior on the shrinkage is not free of it.
+    size = np.float32(np.linalg.norm(features.values[:, labels[0] == 0]) / len(features.values) ** 0.5)
+    for columns, new_columns in block_columns(training, test, centred=centred):
+        labels.append(np.full(columns.shape[1], labels[-1].max() + 1))
+        known.append(size * columns)
+        new.append(size * new_columns)
+    return replace(
+        split,
+        problem=replace(
+            split.problem, line_features=Features(np.hstack(known), blocks=np.concatenate(labels))
+        ),
+        new_lines=None if split.new_lines is None else np.hstack([split.new_lines, *new]),
+    )
 
 
 def macau(split: Split, progress: Progress, *, controls: bool, seed: tuple[int, ...]) -> np.ndarray:

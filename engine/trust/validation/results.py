@@ -11,8 +11,17 @@ from macau_explorer.engine.jobs import store
 from macau_explorer.engine.jobs.task import Arrays
 from macau_explorer.engine.trust.validation.held_out import BASELINES, CHAINS
 from macau_explorer.engine.trust.validation.scores import correlation_from
-from macau_explorer.engine.trust.validation.tasks import BaselineTask, FoldsTask, ValidationTask
+from macau_explorer.engine.trust.validation.tasks import (
+    BaselineTask,
+    FoldsTask,
+    RidgeValidationTask,
+    ValidationTask,
+)
 
+MACAU, KERNEL_RIDGE = "macau", "kernel_ridge"
+_METHODS: dict[type[FoldsTask], tuple[str, ...]] = {
+    ValidationTask: (MACAU,), RidgeValidationTask: (KERNEL_RIDGE,), BaselineTask: BASELINES,
+}  # fmt: skip
 _EACH_CHAIN, _CONTROLS = slice(1, 1 + CHAINS), slice(1 + CHAINS, None)
 
 
@@ -44,7 +53,7 @@ class Validation:
 
     def scores(self) -> list[Score]:
         """One for each method; the model's own is followed by that of its controls, if any were run."""
-        methods = BASELINES if isinstance(self.task, BaselineTask) else ("macau",)
+        methods = _METHODS[type(self.task)]
         pooled, sums = (self._of_group(name)[:, : len(methods)] for name in ("pooled", "sums"))
         whole = correlation_from(sums.reshape(self.task.repeats, -1, len(methods), 3).sum(axis=1)).mean(
             axis=0
@@ -71,6 +80,13 @@ class Validation:
     def beats_controls(self) -> bool:
         return bool(self.like_for_like() > self.controls().max())
 
+    def coverage(self) -> float | None:
+        """The share of held-out values inside their 95% intervals, if the method's were checked."""
+        if "covered" not in self.arrays:
+            return None
+        inside, count = self.arrays["covered"][self.arrays["groups"].tolist().index(self._group)]
+        return float(inside / max(count, 1))
+
     def points(self) -> pd.DataFrame:
         """A random sample of the held-out entries."""
         groups, drugs, lines = self.arrays["point_names"].T
@@ -84,9 +100,16 @@ def find_validation(task: FoldsTask) -> Validation | None:
     return None if arrays is None else Validation(task, arrays)
 
 
+def compared_tasks(task: ValidationTask, *, baselines: bool) -> list[FoldsTask]:
+    """With all features the kernel ridge is what predicts, so it is scored even without the baselines."""
+    if baselines:
+        return [task, task.baselines(), task.ridge()]
+    return [task, task.ridge()] if task.spec.uses_everything else [task]
+
+
 def method_table(task: ValidationTask, *, baselines: bool) -> pd.DataFrame:
     """The model, its control and, if asked for, the baselines. Raises store.Pending."""
-    tasks: list[FoldsTask] = [task, task.baselines()] if baselines else [task]
+    tasks = compared_tasks(task, baselines=baselines)
     validations = map(Validation, tasks, store.require(*tasks))
     return pd.DataFrame([score for validation in validations for score in validation.scores()])
 
