@@ -12,7 +12,7 @@ from macau_explorer.engine import library
 from macau_explorer.engine.data.dataset import MUTATIONS, PAN_CANCER, PATHWAYS, TARGETS, Dataset, tissue_label
 from macau_explorer.engine.fitting.cohort import FEWEST_CARRIERS, select_lines
 from macau_explorer.engine.fitting.models import MODELS, PER_TISSUE
-from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.fitting.spec import EVERYTHING, FitSpec
 
 _STRATA = {"tissue": "Tissue", "subtype": "Subtype"}
 _NAMED_AFTER = {
@@ -75,10 +75,12 @@ def advanced_controls(
     strata: bool = True,
     features: bool = True,
     sampler: bool = True,
+    everything: bool = False,
 ) -> Component:
     """The folded row: cohort, strata, features and sampler, after any of the page's own.
 
-    A mutation or features that a link brings are shown even where they are not offered, as they apply.
+    A mutation or features that a link brings are shown even where they are not offered, as they apply. With
+    `everything`, lines can be described by all their features at once.
     """
     dataset, row = view.data(), list(extra)
     if not view.model.fits_tissues_together and (cohort or view.mutation):
@@ -86,7 +88,11 @@ def advanced_controls(
     if strata:
         row.append(controls.choice(view, "within", "Compare lines within", _STRATA))
     for name, label, kinds in (
-        ("line_features", "Describe lines by", dataset.line_features),
+        (
+            "line_features",
+            "Describe lines by",
+            [*dataset.line_features, *([EVERYTHING] if everything else [])],
+        ),
         ("drug_features", "Describe drugs by", dataset.drug_features),
     ):
         if len(kinds) > 1 and (features or _is_set(view, name)):

@@ -59,7 +59,9 @@ def _uses(item: library.Item) -> dict[str, str]:
             "Stratify its lines": link("stratify", cohort, screen=item.name),
         }
     return {
-        "Predict their responses": link("predictions", cohort, subject="samples", samples=item.name),
+        "Predict their responses": link(
+            "predictions", cohort, subject="samples", samples=item.name, using="best"
+        ),
         "Rank them for a combination": link("stratify", cohort, samples=item.name),
     }
 

@@ -68,8 +68,9 @@ class FitView(FitSpec, View):
         return {"dataset": name, "tissue": default_tissue(library.DATASETS.load(name))}
 
     def shared(self, **changes: Any) -> "FitView":
-        """These options alone, for a link to another page."""
-        return FitView(**{name: getattr(self, name) for name in SHARED_OPTIONS} | changes)
+        """These options alone, for a link to another page. Heatmaps stay about pathways, so "all" stays behind."""
+        own = {name: getattr(self, name) for name in SHARED_OPTIONS}
+        return FitView(**own | ({"line_features": PATHWAYS} if self.uses_everything else {}) | changes)
 
     def permutation_task(self, spec: FitSpec | None = None) -> PermutationTask:
         return PermutationTask(spec=(spec or self).fit_spec(), permutations=self.permutations, null=self.null)

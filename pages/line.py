@@ -106,7 +106,9 @@ def _identity(view: LineView) -> Component:
             | _alterations(view)
         ),
         actions(
-            button_link("Predict its response to every drug", link("predictions", cohort, line=line))
+            button_link(
+                "Predict its response to every drug", link("predictions", cohort, line=line, using="best")
+            )
             if is_measured and line in dataset.pathways.index
             else None,
             None

@@ -1,9 +1,11 @@
 """Predictions: responses that were not measured, with their intervals."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Literal, Self
 
 import pandas as pd
+from dash import html
 from dash.development.base_component import Component
 from pydantic import Field
 
@@ -13,13 +15,23 @@ from macau_explorer.components.figures.intervals import intervals
 from macau_explorer.components.graph import LOW_IS_SENSITIVE
 from macau_explorer.components.grid import ROWS_SHOWN
 from macau_explorer.components.links import link
+from macau_explorer.components.model_choice import PAPERS_MODEL, RIDGE_METHODS, choice_notice, ridge_label
+from macau_explorer.components.order_sheet import order_sheet
 from macau_explorer.components.page import Block, Page, Panel
 from macau_explorer.components.views import About, FitView, Source
 from macau_explorer.engine import library
 from macau_explorer.engine.fitting.cohort import select_lines
-from macau_explorer.engine.fitting.models import PER_TISSUE
 from macau_explorer.engine.fitting.screens import common_unit
 from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.prediction.choice import (
+    ENTRIES,
+    FOLDS,
+    NEW_DRUGS,
+    NEW_LINES,
+    Choice,
+    choose,
+    described_by,
+)
 from macau_explorer.engine.prediction.predictor import Predictor, predicting_spec
 from macau_explorer.engine.text import sentences
 
@@ -30,6 +42,8 @@ _SUBJECTS = {
     "unmeasured": "Unmeasured",
     "samples": "New samples",
 }
+_SETTINGS = {"line": ENTRIES, "drug": NEW_DRUGS, "unmeasured": ENTRIES, "samples": NEW_LINES}
+_MODELS = {"best": "Best validated", "papers": "The papers'"}
 _INTERVALS = "Intervals are for a new measurement: they include its noise."
 
 
@@ -39,10 +53,20 @@ class PredictionsView(FitView):
     targets: tuple[str, ...] = Field(default=(), max_length=50)
     samples: str = ""
     sample: str = ""
+    using: Literal["papers", "best"] = "papers"
+    each: int = Field(3, ge=1, le=50)
 
     def cohort(self) -> FitSpec:
-        """Predictions come from the per-tissue model, whichever the other pages show."""
-        return predicting_spec(self)
+        """The model and the strata of the other pages do not apply to predictions."""
+        return (
+            described_by(self, _SETTINGS[self.subject])
+            if self.using == "best"
+            else predicting_spec(self).plain()
+        )
+
+    def choice(self) -> Choice | None:
+        """None for the papers' model. Raises store.Pending."""
+        return choose(self, _SETTINGS[self.subject]) if self.using == "best" else None
 
     def line_names(self) -> pd.Series:
         return self.data().line_labels[select_lines(self.cohort())].sort_values()
@@ -57,7 +81,8 @@ class PredictionsView(FitView):
         return [self.data(), library.SAMPLES.load(self.samples)] if scored else [self.data()]
 
     def about(self) -> About:
-        return FitView.about(self.shared(model="tissue", within="tissue"))
+        about = FitView.about(self.shared(model="tissue", within="tissue"))
+        return about | {"Model": _MODELS["best"]} if self.using == "best" else about
 
 
 def _controls(view: PredictionsView) -> list[Component | None]:
@@ -81,11 +106,12 @@ def _controls(view: PredictionsView) -> list[Component | None]:
                 )
             )
     return [
-        fit_controls.dataset_control(view),
+        fit_controls.dataset_control(view, keeping=["using"]),
         fit_controls.tissue_control(view),
         controls.choice(view, "subject", "Predict", _SUBJECTS),
         *own,
-        fit_controls.advanced_controls(view, strata=False),
+        controls.choice(view, "using", "Model", _MODELS),
+        fit_controls.advanced_controls(view, strata=False, features=view.using == "papers"),
     ]
 
 
@@ -108,8 +134,14 @@ def _content(view: PredictionsView) -> list[Block]:
     show = {"line": _for_line, "drug": _for_drug, "unmeasured": _unmeasured, "samples": _for_samples}[
         view.subject
     ]
-    model = notice("Predictions come from each tissue alone, also when other pages fit the tissues together.")
-    return [model if view.model != PER_TISSUE else None, *show(view, Predictor.read(view))]
+    if choice := view.choice():
+        return [choice_notice(choice), *show(view, choice.predictor())]
+    papers = notice(
+        html.Strong(f"Predicted by {PAPERS_MODEL}, "),
+        "which fits each tissue alone. ",
+        html.A("Use the model that does best on held-out data", href=link(PAGE.path, view, using="best")),
+    )
+    return [papers, *show(view, Predictor.read(view.cohort()))]
 
 
 def _for_line(view: PredictionsView, predictor: Predictor) -> list[Block]:
@@ -139,14 +171,19 @@ def _for_drug(view: PredictionsView, predictor: Predictor) -> list[Block]:
     )
     title = f"Lines for a new drug against {' and '.join(view.targets)}"
     table = _headed(predicted, unit, Line=names[predicted.index])
-    return _figure_and_table(
-        title,
-        note,
-        predicted.head(_ROWS_DRAWN).rename(index=names),
-        unit,
-        table,
-        {"Targets": " + ".join(view.targets)},
+    about = {"Targets": " + ".join(view.targets)}
+    sheet = order_sheet(
+        view.data(),
+        -predicted["predicted"],
+        _headed(predicted, unit).set_axis(predicted.index),
+        note="Both ends of the ranking. If the drug acts through these targets, the first lines respond most.",
+        each=view.each,
+        footer=html.Div(
+            controls.number(view, "each", "Lines from each end", width=150), className="controls"
+        ),
     )
+    top = predicted.head(_ROWS_DRAWN).rename(index=names)
+    return [*_figure_and_table(title, note, top, unit, table, about), sheet and replace(sheet, about=about)]
 
 
 def _unmeasured(view: PredictionsView, predictor: Predictor) -> list[Block]:
@@ -249,6 +286,21 @@ def _figure_and_table(
     ]
 
 
+def _methods(view: PredictionsView) -> str:
+    choice = view.choice()
+    if choice and choice.is_ridge:
+        model = (
+            f"Responses in {view.data().title} were predicted by {ridge_label(choice.spec)}. {RIDGE_METHODS}"
+        )
+    else:
+        model = (
+            f"{wording.fit_methods(view.cohort().plain(), keep_means=True)} Predictions are posterior means of that "
+            "model, in which no means were removed, ± 1.96 standard deviations of the predictive distribution."
+        )
+    chosen = f"It was chosen over the other model, Macau or a kernel ridge, by {FOLDS}-fold cross-validation."
+    return sentences(model, chosen if choice and len(choice.ranked) > 1 else "")
+
+
 PAGE = Page(
     path="predictions",
     title="Predictions",
@@ -256,8 +308,6 @@ PAGE = Page(
     view=PredictionsView,
     controls=_controls,
     content=_content,
-    methods=lambda view: (
-        f"{wording.fit_methods(view.cohort(), keep_means=True)} Predictions are posterior means of that "
-        "model, in which no means were removed, ± 1.96 standard deviations of the predictive distribution."
-    ),
+    methods=_methods,
+    recommended={"using": "best"},
 )

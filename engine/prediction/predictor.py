@@ -103,11 +103,11 @@ class Predictor:
     def unmeasured(self, count: int | None = None) -> pd.DataFrame:
         """The most sensitive entries first."""
         missing = self.missing()
-        drugs, lines = _lowest(
+        drugs, lines = lowest(
             np.where(missing, self.arrays["mean"], np.inf), min(count or missing.size, missing.sum())
         )
         index = pd.MultiIndex([self.drugs, self.lines], [drugs, lines], names=["drug", "line"])
-        return _table(self.arrays["mean"][drugs, lines], self.arrays["sd"][drugs, lines], index)
+        return estimates(self.arrays["mean"][drugs, lines], self.arrays["sd"][drugs, lines], index)
 
     def missing(self) -> np.ndarray:
         """Drugs x lines: which entries were not measured."""
@@ -117,18 +117,13 @@ class Predictor:
         if line not in self.lines:
             raise UserError(f"{self.spec.cohort_label()} has no line with the id “{line}”.")
         column = self.lines.get_loc(line)
-        return _table(self.arrays["mean"][:, column], self.arrays["sd"][:, column], self.drugs)
+        return estimates(self.arrays["mean"][:, column], self.arrays["sd"][:, column], self.drugs)
 
     def for_new_drug(self, targets: Sequence[str]) -> pd.DataFrame:
-        """In a table that is not 0 or 1, a target is hit as strongly as by the drugs that hit it most."""
         cohort, design = _design(self.spec)
-        if unknown := [target for target in targets if target not in cohort.drug_features.columns]:
-            raise UserError(f"No drug of {self.spec.data().title} has the target “{unknown[0]}”.")
-        table = cohort.drug_features
-        hit = hits(self.spec.data(), self.spec.drug_features).loc[table.index, table.columns]
-        raw = table.where(hit == table.columns.isin(targets)).median().fillna(0).to_numpy()[None]
+        raw = drug_hitting(self.spec, cohort.drug_features, targets)
         mean, sd = self._for_new("drug", design.encode_drugs(raw), self.arrays["line_latent"])
-        return _table(mean[0], sd[0], self.lines)
+        return estimates(mean[0], sd[0], self.lines)
 
     def completed(self, scores: pd.DataFrame) -> Completed:
         return complete(self.spec, scores, pd.Index(self.arrays["features"]))
@@ -150,7 +145,7 @@ class Predictor:
         encoded = encode(completed.scores[features.columns].to_numpy())
         relative = self._mean_for_new_lines(encoded)
         relative -= self.typical().to_numpy(np.float32)
-        samples, drugs = _lowest(relative, min(count or relative.size, relative.size))
+        samples, drugs = lowest(relative, min(count or relative.size, relative.size))
         # Intervals cost a hundred times what means do, so they are made only for the rows that are asked for.
         (used_samples, rows), (used_drugs, columns) = (
             np.unique(side, return_inverse=True) for side in (samples, drugs)
@@ -162,7 +157,9 @@ class Predictor:
             unknown = np.einsum("ad,ab,bd->d", slopes, completed.unexplained.to_numpy(), slopes)
             sd = np.sqrt(sd**2 + unknown[used_drugs])
         index = pd.MultiIndex([scores.index, self.drugs], [samples, drugs], names=["sample", "drug"])
-        return _table(mean[rows, columns], sd[rows, columns], index).assign(relative=relative[samples, drugs])
+        return estimates(mean[rows, columns], sd[rows, columns], index).assign(
+            relative=relative[samples, drugs]
+        )
 
     def _mean_for_new_lines(self, features: np.ndarray) -> np.ndarray:
         """Lines x drugs. A prediction is linear in the features, so the draws can be averaged first."""
@@ -190,7 +187,20 @@ class Predictor:
         return self.arrays[f"{side}_link"]
 
 
-def _lowest(values: np.ndarray, count: int) -> tuple[np.ndarray, ...]:
+def check_targets(spec: FitSpec, targets: Sequence[str]) -> None:
+    known = spec.data().features("drug", spec.drug_features).columns
+    if unknown := [target for target in targets if target not in known]:
+        raise UserError(f"No drug of {spec.data().title} has the target “{unknown[0]}”.")
+
+
+def drug_hitting(spec: FitSpec, table: pd.DataFrame, targets: Sequence[str]) -> np.ndarray:
+    """A row like the table's. If that is not 0 or 1, a target is hit as strongly as by the drugs that hit it most."""
+    check_targets(spec, targets)
+    hit = hits(spec.data(), spec.drug_features).loc[table.index, table.columns]
+    return table.where(hit == table.columns.isin(targets)).median().fillna(0).to_numpy()[None]
+
+
+def lowest(values: np.ndarray, count: int) -> tuple[np.ndarray, ...]:
     """The rows and columns of a matrix's lowest entries, in order. Fewer of them are the start of more."""
     flat = values.ravel()
     candidates = np.flatnonzero(flat <= np.partition(flat, count - 1)[count - 1])
@@ -215,7 +225,7 @@ def _moments(
     return (mean + draws["offset"][0]) / draws["scale"], np.sqrt(variance) / draws["scale"]
 
 
-def _table(mean: np.ndarray, sd: np.ndarray, index: pd.Index) -> pd.DataFrame:
+def estimates(mean: np.ndarray, sd: np.ndarray, index: pd.Index) -> pd.DataFrame:
     return pd.DataFrame({"predicted": mean, "low": mean - Z_95 * sd, "high": mean + Z_95 * sd}, index)
 
 

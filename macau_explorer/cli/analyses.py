@@ -70,9 +70,14 @@ def validate(
     repeats: Annotated[int, typer.Option()] = 1,
     holdout: Annotated[float, typer.Option(help="The share of entries that setting 3 holds out.")] = 0.1,
     controls: Annotated[bool, typer.Option(help="Also fit 19 controls with shuffled lines.")] = True,
-    baselines: Annotated[bool, typer.Option(help="Also fit means, linear models, trees and the kernel ridge.")] = True,
+    baselines: Annotated[
+        bool, typer.Option(help="Also fit means, linear models, trees and the kernel ridge.")
+    ] = True,
     line_features: Annotated[
-        str, typer.Option(help="pathways, mutations, expression, or all: everything known, with the rest of the atlas.")
+        str,
+        typer.Option(
+            help="pathways, mutations, expression, or all: everything known, with the rest of the atlas."
+        ),
     ] = "pathways",
     drug_features: DrugFeatures = "targets",
     merge: Merge = None,

@@ -12,9 +12,11 @@ from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.evidence.cells import evidence_for
 from macau_explorer.engine.evidence.findings import FindingsTask
 from macau_explorer.engine.fitting.fit import FitTask
+from macau_explorer.engine.fitting.ridge.task import RidgeTask
 from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.jobs import queue, table
-from macau_explorer.pages import heatmap
+from macau_explorer.engine.prediction.choice import ENTRIES, candidates, described_by, every_line_task
+from macau_explorer.pages import heatmap, predictions
 
 _POLL_SECONDS = 0.2
 _log = logging.getLogger("macau")
@@ -37,6 +39,11 @@ def prepare(precompute: bool, fetched: threading.Event) -> None:
             time.sleep(_POLL_SECONDS)
         opens = link("heatmap", recommended, **heatmap.PAGE.recommended)
         queue.submit(FitTask(spec=recommended), link=opens, awaited=False)
+        # Order sheets rank by these once they are stored, and Predictions opens on the rest.
+        queue.submit(every_line_task(recommended.dataset), link=link("search", recommended), awaited=False)
+        predicts = link("predictions", recommended, **predictions.PAGE.recommended)
+        for task in (*candidates(recommended, ENTRIES), RidgeTask.of(described_by(recommended, ENTRIES))):
+            queue.submit(task, link=predicts, awaited=False)
         everything = FitSpec(dataset=library.default_dataset())
         for spec in dict.fromkeys([*everything.each_tissue(), everything]):
             queue.submit(FitTask(spec=spec), link=link("heatmap", spec), awaited=False)

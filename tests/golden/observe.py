@@ -71,6 +71,7 @@ COMMANDS = {
     "validate-pan-cancer": f"{_VALIDATE} --tissue all --setting 1 --no-baselines",
     "validate-joint": f"{_VALIDATE} --tissue skin --setting 1 --model joint",
     "validate-joint-all": f"{_VALIDATE} --tissue all --setting 1 --model joint --no-baselines",
+    "validate-everything": f"{_VALIDATE} --tissue skin --setting 4 --model joint --line-features all --no-baselines",
     "synergy": "synergy demo --tissue skin",
     "stratify": "stratify demo --tissue skin --target BRAF --target EGFR --mechanism 1",
     "stratify-measured": "stratify demo --tissue skin --target BRAF --target EGFR --mechanism 2 "

@@ -25,9 +25,10 @@ from macau_explorer.engine.trust.validation.held_out import BASELINES, Split
 # The drug and the line of each pair.
 Positions = tuple[np.ndarray, ...]
 Masks = tuple[np.ndarray, np.ndarray]
-Model = Callable[[sparse.csr_array], np.ndarray]
-_MOST_LINE_COLUMNS, _MOST_DRUG_VALUES, _MOST_DRUG_COLUMNS = 30, 30, 1000
-_MOST_VALUES, _MOST_PAIRS_PER_TREE = 12_000_000, 10_000
+Model = Callable[[Any], np.ndarray]
+_MOST_LINE_COLUMNS, _MOST_DRUG_VALUES, _MOST_DRUG_COLUMNS = 30, 30, 10_000
+_TREE_AXES, _MOST_TREE_COLUMNS = 16, 1000
+_MOST_VALUES, _MOST_PAIRS_PER_TREE, _PAIRS_AT_ONCE = 8_000_000, 4000, 20_000
 _RIDGE_PENALTIES = (3000, 300, 30)
 _NET_PENALTIES = (0.01, 0.003, 0.001, 0.0003)
 
@@ -73,6 +74,10 @@ def predict(split: Split, progress: Progress, *, seed: int) -> np.ndarray:
     x, z = problem.drug_features.values, problem.line_features.values
     wide = x.shape[1] > _MOST_DRUG_COLUMNS or np.count_nonzero(x) > _MOST_DRUG_VALUES * len(x)
     drugs = _Side.of(x, split.new_drugs, drug_effects, _MOST_DRUG_VALUES if wide else None)
+    # Trees pay for each of hundreds of rare targets. A new drug has nothing else, but a known one has its mean.
+    most = _TREE_AXES if split.new_drugs is None else _MOST_TREE_COLUMNS
+    axes = min(most, _MOST_DRUG_VALUES) if x.shape[1] > most or (wide and x.shape[1] > _TREE_AXES) else None
+    drug_axes = _Side.of(x, split.new_drugs, drug_effects, axes)
     lines = _Side.of(
         z, split.new_lines, line_effects, _MOST_LINE_COLUMNS if z.shape[1] > _MOST_LINE_COLUMNS else None
     )
@@ -86,69 +91,71 @@ def predict(split: Split, progress: Progress, *, seed: int) -> np.ndarray:
     rng = np.random.default_rng(seed)
     predicted = [np.zeros(len(test[0]))]
     with threadpool_limits(1, user_api="openmp"):
-        for products, learners in ((True, _linear), (False, _trees)):
-            describe = functools.partial(_pairs, drugs, lines, products=products)
-            rows = _rows_within_budget(describe(*(side[:100] for side in train)), products=products)
+        for describe, learners in (
+            (functools.partial(_products, drugs, lines), _linear),
+            (functools.partial(_side_by_side, drug_axes, lines), _trees),
+        ):
+            rows = int(_MOST_VALUES / max(describe(*(side[:100] for side in train)).size / 100, 1))
             used = np.sort(rng.permutation(len(left))[:rows])
             known = tuple(side[used] for side in train)
             for model in learners(
                 describe(*known), left[used], _inner_holdout(known, drugs, lines, rng), seed
             ):
-                steps = (slice(start, start + rows) for start in range(0, len(test[0]), rows))
-                predicted.append(
-                    np.concatenate([model(describe(test[0][step], test[1][step])) for step in steps])
-                )
+                predicted.append(np.concatenate([model(describe(*part)) for part in _in_parts(*test)]))
                 progress(len(predicted) / len(BASELINES))
     return np.reshape(
         means(*test) + np.array(predicted), (len(BASELINES), len(drugs.tested), len(lines.tested))
     )
 
 
-def _rows_within_budget(sample: sparse.csr_array, *, products: bool) -> int:
-    """How many pairs like these may be held at once. Linear models keep them sparse, and boosting does not."""
-    return int(_MOST_VALUES / (max(sample.nnz / sample.shape[0], 1) if products else sample.shape[1]))
-
-
 def _linear(pairs: sparse.csr_array, values: np.ndarray, inner: Masks, _seed: int) -> Iterator[Model]:
-    yield _tuned(
-        [Ridge(alpha, solver="sparse_cg", tol=1e-3) for alpha in _RIDGE_PENALTIES], pairs, values, inner
-    ).predict
-    yield _tuned(
-        [ElasticNet(alpha, max_iter=100, tol=1e-2) for alpha in _NET_PENALTIES], pairs, values, inner
-    ).predict
+    values = values.astype(np.float32)
+    yield _tuned(Ridge(solver="sparse_cg", tol=1e-3), _RIDGE_PENALTIES, pairs, values, inner).predict
+    net = ElasticNet(max_iter=100, tol=1e-2, warm_start=True)
+    yield _tuned(net, _NET_PENALTIES, pairs.tocsc(), values, inner).predict
 
 
-def _trees(pairs: sparse.csr_array, values: np.ndarray, _inner: Masks, seed: int) -> Iterator[Model]:
-    per_tree = min(len(values), _MOST_PAIRS_PER_TREE)
+def _trees(pairs: np.ndarray, values: np.ndarray, _inner: Masks, seed: int) -> Iterator[Model]:
     forest = RandomForestRegressor(
-        60, min_samples_leaf=10, max_features=0.3, max_samples=per_tree, random_state=seed
-    )
+        40, min_samples_leaf=10, max_features=0.3, random_state=seed,
+        max_samples=min(len(values), _MOST_PAIRS_PER_TREE),
+    )  # fmt: skip
     yield forest.fit(pairs, values).predict
-    boosting = HistGradientBoostingRegressor(early_stopping=False, random_state=seed).fit(
-        pairs.toarray(), values
-    )
-    yield lambda new: boosting.predict(new.toarray())
+    boosting = HistGradientBoostingRegressor(max_bins=63, early_stopping=False, random_state=seed)
+    yield boosting.fit(pairs, values).predict
 
 
 def _mean(values: np.ndarray, axis: int) -> np.ndarray:
     return np.asarray(np.nansum(values, axis=axis) / np.maximum(np.isfinite(values).sum(axis=axis), 1))
 
 
-def _pairs(drugs: _Side, lines: _Side, d: np.ndarray, c: np.ndarray, *, products: bool) -> sparse.csr_array:
-    """A row for each drug d[k] on line c[k]. A side that training has seen is also described by its identity."""
-    x, z = sparse.csr_array(drugs.features)[d], sparse.csr_array(lines.features)[c]
-    columns = [x, z]
-    if products:
-        columns.append(_row_products(x, z))
-    for side, rows, other in ((drugs, d, z), (lines, c, x)):
-        if not side.is_new:
-            identity = sparse.eye_array(len(side.features), format="csr")[rows]
-            columns.append(
-                _row_products(identity, other) if products else sparse.csr_array(side.effects[rows, None])
-            )
-    pairs = sparse.hstack(columns, format="csr", dtype=np.float32)
-    pairs.indices, pairs.indptr = sparse.safely_cast_index_arrays(pairs)
-    return pairs
+def _in_parts(d: np.ndarray, c: np.ndarray) -> Iterator[Positions]:
+    for start in range(0, len(d), _PAIRS_AT_ONCE):
+        yield d[start : start + _PAIRS_AT_ONCE], c[start : start + _PAIRS_AT_ONCE]
+
+
+def _side_by_side(drugs: _Side, lines: _Side, d: np.ndarray, c: np.ndarray) -> np.ndarray:
+    """A row for each drug d[k] on line c[k]. A side that training has seen is also described by its mean."""
+    means = [side.effects[rows, None] for side, rows in ((drugs, d), (lines, c)) if not side.is_new]
+    return np.hstack([drugs.features[d], lines.features[c], *means], dtype=np.float32)
+
+
+def _products(drugs: _Side, lines: _Side, d: np.ndarray, c: np.ndarray) -> sparse.csr_array:
+    """Likewise, with products of the sides' features. A side that training has seen also gets slopes of its own."""
+    features = [sparse.csr_array(side.features, dtype=np.float32) for side in (drugs, lines)]
+    parts = []
+    # In parts, since making the products takes several times their size.
+    for some_d, some_c in _in_parts(d, c):
+        x, z = features[0][some_d], features[1][some_c]
+        columns = [x, z, _row_products(x, z)]
+        for side, rows, other in ((drugs, some_d, z), (lines, some_c, x)):
+            if not side.is_new:
+                identity = sparse.eye_array(len(side.features), format="csr", dtype=np.float32)[rows]
+                columns.append(_row_products(identity, other))
+        part = sparse.hstack(columns, format="csr", dtype=np.float32)
+        part.indices, part.indptr = sparse.safely_cast_index_arrays(part)
+        parts.append(part)
+    return sparse.vstack(parts, format="csr")
 
 
 def _row_products(left: sparse.csr_array, right: sparse.csr_array) -> sparse.csr_array:
@@ -171,12 +178,14 @@ def _inner_holdout(train: Positions, drugs: _Side, lines: _Side, rng: np.random.
     return held.sum(axis=0) == 0, held.sum(axis=0) == len(held)
 
 
-def _tuned(models: Sequence[Any], pairs: sparse.csr_array, values: np.ndarray, inner: Masks) -> Any:
-    fitted, judged = inner
-    if not (fitted.any() and judged.any()):
-        return models[0].fit(pairs, values)
-    errors = [
-        np.mean((model.fit(pairs[fitted], values[fitted]).predict(pairs[judged]) - values[judged]) ** 2)
-        for model in models
-    ]
-    return models[int(np.argmin(errors))].fit(pairs, values)
+def _tuned(model: Any, penalties: Sequence[float], pairs: Any, values: np.ndarray, inner: Masks) -> Any:
+    """Penalties are tried from the strongest down, until a weaker one does worse."""
+    best, least = penalties[0], np.inf
+    if all(mask.any() for mask in inner):
+        fitted, (judged, observed) = ((pairs[mask], values[mask]) for mask in inner)
+        for penalty in penalties:
+            error = np.mean((model.set_params(alpha=penalty).fit(*fitted).predict(judged) - observed) ** 2)
+            if error > least:
+                break
+            best, least = penalty, error
+    return model.set_params(alpha=best).fit(pairs, values)

@@ -23,7 +23,7 @@ from macau_explorer.engine.trust.validation.folds import LINES_PER_FOLD, SETTING
 _POINTS_KEPT = 1500
 # Further blocks of features make a sweep about this much longer.
 _BLOCKS_COST = 1.3
-_BASELINE_SECONDS_PER_RESPONSE = 2e-4
+_BASELINE_SECONDS_PER_RESPONSE = 8e-5
 
 
 # From the plan, a repeat and a fold's index to that fold's batch.
@@ -149,6 +149,8 @@ class ValidationTask(FoldsTask):
 
 class BaselineTask(FoldsTask):
     """With a joint spec it takes that model's lines, as one cohort."""
+
+    version: ClassVar[int] = 2
 
     def title(self) -> str:
         return f"Baselines, {SETTINGS[self.setting].lower()}: {self.subject()}"
