@@ -26,7 +26,12 @@ def by_subtype(request):
     subtypes = pd.get_dummies(dataset.strata[dataset.response.columns], dtype=float)
     effects = 2 * np.random.default_rng(0).normal(size=(dataset.targets.shape[1], subtypes.shape[1]))
     planted = dataset.targets.to_numpy() @ effects @ subtypes.T.to_numpy()
-    name = stored(dataset, request.node.name[-20:].replace("_", ""), response=dataset.response + planted)
+    name = stored(
+        dataset,
+        request.node.name[-20:].replace("_", ""),
+        response=dataset.response + planted,
+        own_subtypes=dataset.subtypes,
+    )
     return name, pd.DataFrame(effects @ subtypes.T.to_numpy(), dataset.targets.columns, subtypes.index)
 
 

@@ -131,7 +131,8 @@ def test_an_effect_that_pathways_do_not_show_is_learnt_from_another_block(kind, 
 @pytest.mark.parametrize("predict", [by_ridge, by_macau])
 @pytest.mark.parametrize("setting", [1, 2, 3, 4])
 def test_what_is_held_out_is_held_out_of_every_screen(setting, predict):
-    name = stored(simulate(tissues={"skin": 18, "colon": 16}, drugs=30, targets=8, subtypes=3).dataset)
+    dataset = simulate(tissues={"skin": 18, "colon": 16}, drugs=30, targets=8, subtypes=3).dataset
+    name = stored(dataset, own_subtypes=dataset.subtypes)
     spec, cohort, own, plan = prepared(name, setting, model="joint")
     fold = plan.fold(0, 1)
     held = fold.entries if setting == 3 else fold.new_drugs[:, None] | fold.new_lines
