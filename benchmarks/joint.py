@@ -1,4 +1,4 @@
-"""The joint model beside the per-tissue one: accuracy, agreement between screens, calibration and cost.
+"""The joint model and the kernel ridge beside the per-tissue model: accuracy, agreement between screens, calibration and cost.
 
 python -m benchmarks.joint [SECTION ...]
 """
@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import command, import_ctrp, run_sections
+from benchmarks.harness import command, import_ctrp, run_sections, show
 from macau_explorer.engine import library, settings
 from macau_explorer.engine.biomarkers.weight_table import weight_table
 from macau_explorer.engine.data.dataset import PAN_CANCER, Dataset
 from macau_explorer.engine.data.simulation import simulate
 from macau_explorer.engine.fitting.cohort import Cohort, select_cohort
+from macau_explorer.engine.fitting.everything import select_whole
 from macau_explorer.engine.fitting.fit import Fit, FitTask, read_fit, warm_up
 from macau_explorer.engine.fitting.layers import Layer
 from macau_explorer.engine.fitting.models import MODELS
@@ -31,10 +32,13 @@ from macau_explorer.engine.macau.summaries import Predictions
 from macau_explorer.engine.trust.comparison import compare, paired_tissues
 from macau_explorer.engine.trust.significance import Q_THRESHOLD, PermutationTask, Significance
 from macau_explorer.engine.trust.validation import held_out, scores
-from macau_explorer.engine.trust.validation.folds import Fold, Plan
+from macau_explorer.engine.trust.validation.folds import SETTINGS, Fold, Plan
+from macau_explorer.engine.trust.validation.results import Validation
+from macau_explorer.engine.trust.validation.tasks import RidgeValidationTask
 
 FOLDS, FOLD_SEEDS = 5, (0, 1, 2)
 GOALS = {1: 1.25, 4: 1.4}
+RIDGE_GOALS, COVERAGE = {1: 0.2, 4: 0.1}, (0.93, 0.97)
 SIMULATED_SCREENS = 10
 # Many screens are tested, so each gets a short test.
 TEST_SWEEPS, PERMUTATIONS = 300, 64
@@ -85,28 +89,82 @@ def fold_sums(cohort: Cohort, spec: FitSpec, fold: Fold) -> np.ndarray:
     return np.array(sums)
 
 
+def over_folds(
+    sums: Callable[[Cohort, FitSpec, Fold], np.ndarray], spec: FitSpec, setting: int
+) -> np.ndarray:
+    """The interaction_r of whatever `sums` gives for one fold."""
+    cohort = select_cohort(spec.plain())
+    plan = Plan.of(
+        cohort, spec.data().drugs.compound, setting=setting, folds=FOLDS, holdout=0, seed=spec.seed
+    )
+    folds = [plan.fold(0, index) for index in range(FOLDS)]
+    return scores.correlation_from(np.sum(in_parallel(functools.partial(sums, cohort, spec), folds), axis=0))
+
+
 def accuracy(dataset: str = "gdsc") -> None:
     print(f"interaction_r on {dataset}: {FOLDS} folds, mean over tissues and fold seeds {FOLD_SEEDS}")
     for setting, goal in GOALS.items():
-        by_seed = []
-        for seed in FOLD_SEEDS:
-            spec = FitSpec(dataset=dataset, model="joint", seed=seed)
-            cohort = select_cohort(spec)
-            plan = Plan.of(
-                cohort, spec.data().drugs.compound, setting=setting, folds=FOLDS, holdout=0, seed=seed
-            )
-            folds = [plan.fold(0, index) for index in range(FOLDS)]
-            by_seed.append(
-                scores.correlation_from(sum(in_parallel(functools.partial(fold_sums, cohort, spec), folds)))
-            )
+        specs = (FitSpec(dataset=dataset, model="joint", seed=seed) for seed in FOLD_SEEDS)
+        by_seed = [over_folds(fold_sums, spec, setting) for spec in specs]
         by_tissue, overall = np.mean(by_seed, axis=0), np.mean(by_seed, axis=1)
         alone, joint, slopes = overall.mean(axis=0)
         print(
             f"  setting {setting}: per-tissue {alone:.3f}, joint {joint:.3f} = {joint / alone:.2f}x "
             f"(goal {goal} on GDSC; by seed {np.round(overall[:, 1] / overall[:, 0], 2)}); "
             f"better in {(by_tissue[:, 1] > by_tissue[:, 0]).sum()} of {len(by_tissue)} tissues; "
-            f"slopes alone {slopes:.3f} = {slopes / alone:.2f}x"
+            f"slopes alone {slopes:.3f} = {slopes / alone:.2f}x",
+            flush=True,
         )
+
+
+def ridge(dataset: str = "gdsc") -> bool:
+    """The kernel ridge, through the product's own task. Its goals are for GDSC."""
+    rows, met = [], True
+    for kind, setting in (("all", 1), ("all", 4), ("pathways", 1), ("pathways", 4), ("all", 2), ("all", 3)):
+        by_seed, coverages = [], []
+        for seed in FOLD_SEEDS:
+            spec = FitSpec(dataset=dataset, model="joint", line_features=kind, seed=seed)
+            tasks = [
+                RidgeValidationTask(spec=each, setting=setting, folds=FOLDS)
+                for each in (spec, *spec.each_tissue())
+            ]
+            arrays = run(tasks[0])
+            whole, *tissues = (Validation(task, arrays) for task in tasks)
+            by_seed.append(np.mean([tissue.scores()[0].interaction_r for tissue in tissues]))
+            coverages.append(whole.coverage())
+        r, covered = np.mean(by_seed), np.mean(coverages)
+        goal = RIDGE_GOALS.get(setting, 0) if (dataset, kind) == ("gdsc", "all") else 0
+        met &= bool(r >= goal and COVERAGE[0] <= covered <= COVERAGE[1])
+        rows.append(
+            {"Features": kind, "Held out": SETTINGS[setting], "interaction_r": r, "Lowest seed": min(by_seed)}
+            | {"Highest seed": max(by_seed), "95% intervals hold": covered}
+        )
+    show(rows, 3)
+    return met
+
+
+def everything_sums(cohort: Cohort, spec: FitSpec, fold: Fold) -> np.ndarray:
+    """Tissues x the sums behind interaction_r, for the joint model with every block of features."""
+    method = functools.partial(held_out.macau, controls=False, seed=(spec.seed,))
+    no_shuffles, whole = np.zeros((len(fold.new_lines), held_out.CONTROLS), int), select_whole(spec)
+    chains = held_out.predict_from_everything(cohort, whole, spec, fold, no_shuffles, method, lambda _: None)
+    test, predicted = fold.test(cohort), chains.mean(axis=0, keepdims=True)
+    tissues = [(test.tissues == tissue).to_numpy() for tissue in spec.data().tissues]
+    observed = test.response.to_numpy(float)
+    return np.array(
+        [scores.interactions(observed[:, own], predicted[..., own], own[own])[1] for own in tissues]
+    )
+
+
+def everything() -> None:
+    print(f"The joint model on gdsc with all features and the atlas, in chains of {TEST_SWEEPS} sweeps")
+    for setting in GOALS:
+        specs = (
+            FitSpec(dataset="gdsc", model="joint", line_features="all", sweeps=TEST_SWEEPS, seed=seed)
+            for seed in FOLD_SEEDS
+        )
+        by_seed = [over_folds(everything_sums, spec, setting).mean() for spec in specs]
+        print(f"  setting {setting}: {np.mean(by_seed):.3f} (by seed {np.round(by_seed, 3)})", flush=True)
 
 
 def fitted(spec: FitSpec) -> Fit:
@@ -202,10 +260,13 @@ def cost() -> bool:
 
 SECTIONS = {
     "accuracy": accuracy,
+    "ridge": ridge,
+    "everything": everything,
     "planted": planted,
     "cost": cost,
     "agreement": agreement,
     "ctrp-accuracy": lambda: accuracy(import_ctrp()),
+    "ctrp-ridge": lambda: ridge(import_ctrp()),
 }
 
 if __name__ == "__main__":
