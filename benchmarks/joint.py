@@ -1,4 +1,4 @@
-"""The joint model and the kernel ridge beside the per-tissue model: accuracy, agreement between screens, calibration and cost.
+"""The joint model and the kernel ridge beside the per-tissue model: accuracy, agreement, calibration and cost.
 
 python -m benchmarks.joint [SECTION ...]
 """
