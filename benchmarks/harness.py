@@ -57,6 +57,12 @@ def import_ctrp() -> str:
     return "ctrpv2"
 
 
+def cpu_seconds(work: Callable[[], object]) -> float:
+    began = time.process_time()
+    work()
+    return time.process_time() - began
+
+
 def measure(arguments: Sequence[object]) -> tuple[float, float]:
     """The wall-clock seconds and peak megabytes of a program.
 

@@ -36,7 +36,7 @@ CASES = [
 MOST_BIAS = 0.05
 
 
-def cpu_seconds(source: Path, home: Path, arguments: str) -> float:
+def command_seconds(source: Path, home: Path, arguments: str) -> float:
     """Of a command of the app in this folder, on one core."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     subprocess.run(
@@ -58,8 +58,8 @@ def release() -> bool:
         apps = [(Path(folder), Path(folder, "its-home")), (REPOSITORY, Path(folder, "our-home"))]
         for app in apps:
             # This builds GDSC and compiles the kernels.
-            cpu_seconds(*app, "fit gdsc --tissue liver --sweeps 50 --permutations 16")
-        theirs, ours = (cpu_seconds(*app, TESTED_HEATMAP) for app in apps)
+            command_seconds(*app, "fit gdsc --tissue liver --sweeps 50 --permutations 16")
+        theirs, ours = (command_seconds(*app, TESTED_HEATMAP) for app in apps)
     print(f"`{TESTED_HEATMAP}`: {ours:.1f} CPU seconds, against {theirs:.1f} in 0.1.0: {ours / theirs:.2f}")
     return ours <= theirs / 2
 

@@ -1,7 +1,6 @@
 """The samplers that ours is timed against."""
 
 import importlib.util
-import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,13 +9,8 @@ import scipy.sparse as sp
 import smurff
 from threadpoolctl import threadpool_limits
 
+from benchmarks.harness import cpu_seconds
 from macau_explorer.engine.macau.problem import Features, Problem
-
-
-def cpu_seconds(work: Callable[[], object]) -> float:
-    began = time.process_time()
-    work()
-    return time.process_time() - began
 
 
 def smurff_seconds(problem: Problem, *, timed_sweeps: int, prior: str = "macauone") -> float:

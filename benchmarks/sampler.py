@@ -11,7 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from benchmarks.rivals import cpu_seconds, load_reference, smurff_seconds
+from benchmarks.harness import cpu_seconds
+from benchmarks.rivals import load_reference, smurff_seconds
 from macau_explorer.engine import library
 from macau_explorer.engine.data.dataset import PAN_CANCER
 from macau_explorer.engine.fitting.design import design_for

@@ -45,30 +45,25 @@ class Link(ABC):
         """Follow a float32 rows x features matrix, dense or sparse. None is the identity."""
 
 
-class ExplicitLink(Link):
+class CoordinateLink(Link):
     """A link whose every coefficient is held, and updated in place."""
 
-    coefficients: np.ndarray
+    def __init__(self, features: Features, latents: Latents) -> None:
+        self.columns = new_columns(features, latents.rank)
+
+    def draw(self, rng: np.random.Generator) -> None:
+        """The compiled sweep has drawn it all."""
 
     def sample(self, rng: np.random.Generator) -> np.ndarray:
-        return self.coefficients
+        return self.columns.link
 
     def project(self, matrix: Any | None) -> Projection:
-        held = self.coefficients
+        held = self.columns.link
         return Projection(
             mean=lambda: held if matrix is None else multiply(matrix, held),
             unreached=lambda: np.zeros((held.shape[1] if matrix is None else matrix.shape[0], 1), np.float32),
             prior_variance=lambda: np.zeros((len(held), 1, *held.shape[2:]), np.float32),
         )
-
-
-class CoordinateLink(ExplicitLink):
-    def __init__(self, features: Features, latents: Latents) -> None:
-        self.columns = new_columns(features, latents.rank)
-        self.coefficients = self.columns.link
-
-    def draw(self, rng: np.random.Generator) -> None:
-        """The compiled sweep has drawn it all."""
 
 
 def no_columns(latents: Latents) -> Columns:

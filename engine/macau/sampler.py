@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from macau_explorer.engine.macau.columns import families
-from macau_explorer.engine.macau.conjugate import ConjugateLink
 from macau_explorer.engine.macau.layout import is_sparse, lane_array
 from macau_explorer.engine.macau.links import CoordinateLink, Link
 from macau_explorer.engine.macau.noise import new_streams
@@ -15,8 +14,8 @@ from macau_explorer.engine.macau.spectral import SpectralLink
 from macau_explorer.engine.macau.state import Latents, new_latents, new_scratch
 from macau_explorer.engine.macau.sweep import Likelihood, Side, run_sweeps
 
-# Past this many rows of features, their Gram matrix is too costly to diagonalise and to multiply by.
-_MOST_SPECTRAL_ROWS = 4000
+# Past this many rows of sparse features, their Gram matrix costs far more than the features themselves.
+_MOST_SPARSE_ROWS = 4000
 
 
 class Sampler:
@@ -61,20 +60,17 @@ class Sampler:
 
 
 def _new_link(features: Features, latents: Latents) -> Link:
-    """The whole-column draws pay only where the lanes share one matrix, and its features one shrinkage."""
+    """The whole-column draw pays only where the lanes share one matrix, and its features one shrinkage."""
     if (
         not outnumber(features.width, features.entities)
         or features.values.ndim == 3
         or families(features).any()
     ):
         return CoordinateLink(features, latents)
-    if features.values.shape[0] <= _MOST_SPECTRAL_ROWS:
-        return SpectralLink(features, latents)
-    # Conjugate gradients cross the features dozens of times a sweep. Sparse ones overlap little, so a single
-    # coordinate-wise pass mixes well.
-    if is_sparse(features.values):
+    # Sparse features overlap little, so a single coordinate-wise pass mixes well.
+    if features.values.shape[0] > _MOST_SPARSE_ROWS and is_sparse(features.values):
         return CoordinateLink(features, latents)
-    return ConjugateLink(features, latents)
+    return SpectralLink(features, latents)
 
 
 def _new_likelihood(centred: np.ndarray, sweeps: int) -> Likelihood:

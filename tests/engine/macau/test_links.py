@@ -1,4 +1,4 @@
-"""The two draws for wide features against the exact conditional, and against the coordinate-wise draw."""
+"""The draw for wide features against the exact conditional, and against the coordinate-wise draw."""
 
 import numpy as np
 import pytest
@@ -7,7 +7,6 @@ from numpy.testing import assert_allclose
 
 from macau_explorer.engine.macau import sampler
 from macau_explorer.engine.macau.chains import run_batch
-from macau_explorer.engine.macau.conjugate import ConjugateLink
 from macau_explorer.engine.macau.layout import by_lane, from_lanes
 from macau_explorer.engine.macau.links import CoordinateLink
 from macau_explorer.engine.macau.problem import LANES, Features, Problem
@@ -27,13 +26,12 @@ KINDS = {
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("method", [ConjugateLink, SpectralLink])
-def test_draws_follow_the_exact_conditional(method, kind):
+def test_draws_follow_the_exact_conditional(kind):
     features, rank, rng = KINDS[kind], 3, np.random.default_rng(0)
     x, latents = naive.lane_features(features, 6), new_latents(features.entities, rank)
     vectors = rng.normal(size=(LANES, features.entities, rank))
     latents.vectors[:], latents.mu[:rank], latents.precision[:] = from_lanes(vectors), 0.5, 3
-    link = method(features, latents)
+    link = SpectralLink(features, latents)
     precision = 3 * x.mT @ x + 2 * np.eye(9)
     mean = np.linalg.solve(precision, 3 * x.mT @ (vectors - 0.5))
     whitened = []
@@ -66,10 +64,9 @@ def fit_with(method, monkeypatch):
     }
 
 
-@pytest.mark.parametrize("method", [ConjugateLink, SpectralLink])
-def test_whole_fits_agree_with_the_coordinate_wise_draw(method, monkeypatch):
+def test_whole_fits_agree_with_the_coordinate_wise_draw(monkeypatch):
     expected = fit_with(CoordinateLink, monkeypatch)
-    for name, value in fit_with(method, monkeypatch).items():
+    for name, value in fit_with(SpectralLink, monkeypatch).items():
         assert np.linalg.norm(value - expected[name]) < 0.15 * np.linalg.norm(expected[name]), name
 
 
@@ -81,11 +78,13 @@ def test_whole_fits_agree_with_the_coordinate_wise_draw(method, monkeypatch):
         (Features(np.ones((10, 600, LANES))), CoordinateLink),
         (Features(np.ones((10, 600))), SpectralLink),
         (Features(np.ones((10, 600)), blocks=np.arange(600) % 2), CoordinateLink),
-        (Features(sp.eye_array(5000, 6000, format="csr")), CoordinateLink),
-        (Features(np.ones((4001, 4002), np.float32)), ConjugateLink),
+        (Features(sp.eye_array(20, 600, format="csr")), SpectralLink),
+        (Features(sp.eye_array(21, 600, format="csr")), CoordinateLink),
+        (Features(np.ones((21, 600))), SpectralLink),
     ],
 )
-def test_the_draw_is_chosen_by_shape(features, method):
+def test_the_draw_is_chosen_by_shape(features, method, monkeypatch):
+    monkeypatch.setattr(sampler, "_MOST_SPARSE_ROWS", 20)
     chains = sampler.Sampler(Problem(np.zeros((features.entities, 2)), features), [0])
     assert type(chains.links[0]) is method
 
