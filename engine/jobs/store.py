@@ -1,12 +1,13 @@
 """Results and their batches on disk, as plain arrays."""
 
-import functools
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from zipfile import ZipFile
 
+import cachetools
 import numpy as np
 
 from macau_explorer.engine import settings
@@ -15,7 +16,8 @@ from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.files import FORMAT_VERSION, check_format, remove, staged
 from macau_explorer.engine.jobs.task import Arrays, Task
 
-_LARGE_BYTES = 4 * 2**20
+# Results that stay in memory, such as every tissue's fit of a large screen. A small one counts as a 64th of it.
+_HELD_BYTES = 400 * 2**20
 _HALF = 12
 _BOOKKEEPING = ("format", "seconds")
 # A file that does not record its cost is taken to cost more than a fit, and less than a permutation test.
@@ -158,16 +160,16 @@ def _read_once(path: Path) -> Arrays | None:
         status = path.stat()
     except FileNotFoundError:
         return None
-    cached = _read_large if status.st_size > _LARGE_BYTES else _read_small
-    return cached(path, status.st_mtime_ns, status.st_size)
+    return _read_version(path, status.st_mtime_ns, status.st_size)
 
 
+def _room_taken(arrays: Arrays | None) -> int:
+    return max(_HELD_BYTES // 64, sum(array.nbytes for array in (arrays or {}).values()))
+
+
+@cachetools.cached(cachetools.LRUCache(_HELD_BYTES, _room_taken), lock=threading.Lock())
 def _read_version(path: Path, _written: int, _size: int) -> Arrays | None:
     return read(path)
-
-
-_read_small = functools.lru_cache(maxsize=64)(_read_version)
-_read_large = functools.lru_cache(maxsize=4)(_read_version)
 
 
 def _folder(fingerprint: str) -> Path:

@@ -16,6 +16,17 @@ def test_arrays_come_back_equal_and_read_only(tmp_path):
     assert not any(array.flags.writeable for array in read.values())
 
 
+def test_large_results_stay_in_memory_as_far_as_their_bytes_allow(tmp_path, monkeypatch):
+    # Each stands for 20 MB, and takes none.
+    monkeypatch.setattr(store, "read", lambda _: {"draws": np.broadcast_to(np.int8(0), 20 * 2**20)})
+    paths = [tmp_path / f"{tissue}.npz" for tissue in range(32)]
+    for path in paths:
+        path.touch()
+    held = [store._read_once(path) for path in paths]
+    assert all(store._read_once(path) is arrays for path, arrays in zip(paths[16:], held[16:], strict=True))
+    assert store._read_once(paths[0]) is not held[0]
+
+
 def test_no_cut_or_changed_byte_gives_other_numbers(tmp_path):
     path = tmp_path / "a.npz"
     store.write(path, ARRAYS)
