@@ -7,7 +7,16 @@ from flask import Flask, Response, request
 from macau_explorer.engine import settings
 from macau_explorer.engine.errors import UserError
 from macau_explorer.pages.search import suggestions
-from macau_explorer.server import access, bodies, collections, credentials, downloads, responses, uploads
+from macau_explorer.server import (
+    access,
+    bodies,
+    bundles,
+    collections,
+    credentials,
+    downloads,
+    responses,
+    uploads,
+)
 
 
 def add_routes(server: Flask) -> None:
@@ -21,6 +30,7 @@ def add_routes(server: Flask) -> None:
         lambda: suggestions(request.query_string.decode(errors="replace")),
     )
     server.add_url_rule(f"{prefix}health", "health", lambda: {"status": "ok"})
+    bundles.announce(server)
 
 
 def protect(server: Flask, *, script_hashes: Sequence[str]) -> None:

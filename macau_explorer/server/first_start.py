@@ -4,6 +4,8 @@ import logging
 import threading
 import time
 
+from flask import Flask
+
 from macau_explorer.components.links import link
 from macau_explorer.components.views import recommended_options
 from macau_explorer.engine import library
@@ -15,14 +17,16 @@ from macau_explorer.engine.fitting.fit import FitTask
 from macau_explorer.engine.fitting.ridge.task import RidgeTask
 from macau_explorer.engine.fitting.spec import FitSpec
 from macau_explorer.engine.jobs import queue, table
+from macau_explorer.engine.jobs.task import Task
 from macau_explorer.engine.prediction.choice import ENTRIES, candidates, described_by, every_line_task
 from macau_explorer.pages import heatmap, predictions
+from macau_explorer.server import bundles
 
 _POLL_SECONDS = 0.2
 _log = logging.getLogger("macau")
 
 
-def prepare(precompute: bool, fetched: threading.Event) -> None:
+def prepare(server: Flask, precompute: bool, fetched: threading.Event) -> None:
     library.prepare_built_ins()
     fetched.set()
     if not precompute:
@@ -31,14 +35,16 @@ def prepare(precompute: bool, fetched: threading.Event) -> None:
         recommended = FitSpec(**recommended_options())
         findings = FindingsTask(spec=FitSpec(dataset=recommended.dataset))
         queue.submit(findings, link=link("findings", recommended))
+        bundles.compress_ahead(server)
         # Every finding's evidence reads these, and the first click would otherwise wait for them.
         for kind in {PATHWAYS, MUTATIONS}.intersection(recommended.data().line_features):
             evidence_for(recommended.fit_spec(line_features=kind))
         # The start page needs no fit, so none may take a core from it.
-        while (job := table.get(findings.id)) and job.active:
-            time.sleep(_POLL_SECONDS)
+        _wait_for(findings)
         opens = link("heatmap", recommended, **heatmap.PAGE.recommended)
-        queue.submit(FitTask(spec=recommended), link=opens, awaited=False)
+        queue.submit(fit := FitTask(spec=recommended), link=opens, awaited=False)
+        # The rest are shorter, and their tiers would get the cores first.
+        _wait_for(fit)
         # Order sheets rank by these once they are stored, and Predictions opens on the rest.
         queue.submit(every_line_task(recommended.dataset), link=link("search", recommended), awaited=False)
         predicts = link("predictions", recommended, **predictions.PAGE.recommended)
@@ -49,3 +55,8 @@ def prepare(precompute: bool, fetched: threading.Event) -> None:
             queue.submit(FitTask(spec=spec), link=link("heatmap", spec), awaited=False)
     except UserError as error:
         _log.warning("Could not queue the first results. %s", error)
+
+
+def _wait_for(task: Task) -> None:
+    while (job := table.get(task.id)) and job.active:
+        time.sleep(_POLL_SECONDS)

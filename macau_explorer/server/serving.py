@@ -38,14 +38,15 @@ def serve(*, host: str, port: int, precompute: bool) -> None:
     # Uploads wait in temporary files, and /tmp may be small.
     tempfile.tempdir = str(settings.folder("buffers"))
     os.environ["MACAU_PASSWORD"] = password_for(host)
-    server = _listen(create_app().server, host, port)
+    application = create_app().server
+    server = _listen(application, host, port)
     # Requests multiply small matrices, for which more threads only spin against the jobs.
     threadpool_limits(1)
     # Otherwise each full collection walks all that was imported, and holds every request for 0.1 s.
     gc.freeze()
     with supervisor.running("macau_explorer.engine.worker_main"):
         fetched = threading.Event()
-        threading.Thread(target=prepare, args=[precompute, fetched], daemon=True).start()
+        threading.Thread(target=prepare, args=[application, precompute, fetched], daemon=True).start()
         if library.recommended_dataset() != atlas.NAME:
             # So that the first page shows the atlas. On a slow link the app opens on what it has meanwhile.
             fetched.wait(_DOWNLOAD_PATIENCE_SECONDS)

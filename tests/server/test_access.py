@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from macau_explorer.app import create_app
-from macau_explorer.server import access, connections, credentials, serving, sessions
+from macau_explorer.server import access, bundles, connections, credentials, serving, sessions
 
 PASSWORD = "pässword 1"
 
@@ -248,6 +248,16 @@ def test_bundles_are_compressed_and_cached_and_data_is_not_cached(client_for):
     assert gzip.decompress(packed.data) == plain.data
     assert packed.cache_control.max_age > 10**7
     assert client.get("/_dash-layout").cache_control.no_store
+
+
+def test_a_page_announces_its_largest_script_and_no_visitor_waits_for_compression(client_for, monkeypatch):
+    client = client_for()
+    bundles.compress_ahead(client.application)
+    monkeypatch.setattr("flask_compress.flask_compress._compress_data", lambda *_: pytest.fail("Too late."))
+    for page, script in (("/", "async-community.js"), ("/heatmap", "plotly.min.js")):
+        announced = re.match(r"<(.*)>; rel=preload", client.get(page).headers["Link"])[1]
+        assert announced.endswith(script)
+        assert client.get(announced, headers={"Accept-Encoding": "gzip"}).content_encoding == "gzip"
 
 
 def test_each_answer_is_compressed_from_its_own_content_and_downloads_are_not(client_for):
