@@ -3,16 +3,19 @@
 python -m benchmarks.scaling [SECTION ...]
 """
 
+import functools
 import os
 import shutil
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from urllib.parse import urlencode
 
 import numpy as np
 from playwright.sync_api import sync_playwright
 
-from benchmarks.harness import command, import_ctrp, run_sections, show
+from benchmarks.harness import command, cpu_seconds, import_ctrp, run_sections, show
 from macau_explorer.components.links import link
 from macau_explorer.engine import library, settings
 from macau_explorer.engine.data.simulation import simulate
@@ -22,6 +25,7 @@ from macau_explorer.engine.jobs.runner import run
 from macau_explorer.engine.synergy.examples import EXAMPLES
 from macau_explorer.engine.trust.significance import PermutationTask
 from macau_explorer.engine.trust.validation.tasks import ValidationTask
+from macau_explorer.pages import heatmap
 from tests.browser.driver import Tab
 from tests.lab import stored
 from tests.servers import running_server
@@ -29,7 +33,12 @@ from tests.visitors import Visitor
 
 DATASETS = ("demo", "gdsc", "large")
 MOST_MILLISECONDS = 150
+# What a page costs does not depend on how long its fits ran, and the large screen's take minutes.
+SHORT = {"sweeps": 50, "chains": 16}
 PAIR = "targets=AKT1&targets=MTOR&mechanism=1"
+ATLAS_HEATMAP = link(
+    "heatmap", FitSpec(dataset="atlas", model="joint", within="subtype"), **heatmap.PAGE.recommended
+)
 ATLAS_VIEWS = {
     "Findings": "findings?",
     "Evidence": "evidence?target=MEK1&pathway=MAPK&",
@@ -93,57 +102,75 @@ def commands() -> None:
     show(rows)
 
 
-def pages() -> bool:
-    """The 95th percentile of the server's answer, and the time from a click to the picture."""
-    prepare()
-    import_ctrp()
-    for name in ("demo2", "ctrpv2", *DATASETS):
-        command(f"precompute {name}")
-    for name in DATASETS:
-        run(ValidationTask(spec=FitSpec(dataset=name, tissue="breast")))
-    rows, worst = [], 0.0
-    with running_server(settings.home(), mirror=settings.mirror()) as server, sync_playwright() as playwright:
-        visitor = Visitor(server.url)
+@contextmanager
+def _browsing() -> Iterator[tuple[Visitor, Callable[[], Tab]]]:
+    """A server's visitor, and a function that opens a browser that has not seen the app."""
+    with (
+        running_server(settings.home(), mirror=settings.mirror()) as server,
+        sync_playwright() as playwright,
+    ):
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        tab = Tab(browser.new_context(viewport={"width": 1366, "height": 900}), server.url)
-        print(f"First page in a new browser: {seconds(lambda: tab.visit('heatmap')):.1f} s\n")
-        for feature, view in VIEWS.items():
-            row = {"View": feature}
-            for name in DATASETS:
-                address = f"{view}dataset={name}"
-                served = _served(visitor, address)
-                worst = max(worst, served * (name != "large"))
-                row[name] = (
-                    f"{served:.0f} / {1000 * np.median([_drawn(tab, address) for _ in range(3)]):.0f} ms"
-                )
-            rows.append(row)
-        show(rows)
+        size = {"width": 1366, "height": 900}
+        yield Visitor(server.url), lambda: Tab(browser.new_context(viewport=size), server.url)
+
+
+def _time_views(visitor: Visitor, tab: Tab, views: Mapping[str, str], cohort: str) -> bool:
+    """The 95th percentile of the server's answer, and the median time from a click to the picture."""
+    rows = []
+    tab.visit("jobs")
+    for feature, view in views.items():
+        served = _served(visitor, address := view + cohort)
+        drawn = 1000 * np.median([_drawn(tab, address) for _ in range(3)])
+        rows.append({"View": feature, "Answer, ms": served, "Picture, ms": drawn})
+    show(rows, 0)
+    return bool(max(row["Answer, ms"] for row in rows) < MOST_MILLISECONDS)
+
+
+def pages(name: str) -> bool:
+    prepare()
+    if name == "gdsc":
+        import_ctrp()
+    spec = FitSpec(dataset=name, tissue="breast", **SHORT)
+    for task in (*(FitTask(spec=each) for each in spec.each_tissue()), ValidationTask(spec=spec)):
+        run(task)
+    # The large screen has no second screen, and no combinations.
+    absent = ("Compare", "Enrichment") if name == "large" else ()
+    views = {feature: view for feature, view in VIEWS.items() if feature not in absent}
+    with _browsing() as (visitor, new_tab):
+        return _time_views(
+            visitor, new_tab(), views, urlencode({"dataset": name, "tissue": "breast"} | SHORT)
+        )
+
+
+def clicks() -> bool:
+    warm_up()
+    with _browsing() as (visitor, new_tab):
         changed = max(
             _served(visitor, link("stratify", EXAMPLES["AKT/EGFR"], **change)) for change in STRATIFY_CHANGES
         )
-        tab.visit("heatmap")
-        clicks = [_clicked(tab, y) for y in range(10, 310, 30)]
-        fresh = seconds(lambda: _drawn(tab, "heatmap?dataset=gdsc&tissue=breast&seed=99"))
-        print(
-            f"The slowest Stratify control: {changed:.0f} ms. A click on a cell: {1000 * np.median(clicks):.0f} ms."
-        )
+        (tab := new_tab()).visit("heatmap")
+        clicked = 1000 * np.median([_clicked(tab, y) for y in range(10, 310, 30)])
+        fresh = seconds(lambda: _drawn(tab, f"heatmap?dataset=gdsc&tissue=breast&seed={int(time.time())}"))
+    print(f"The slowest Stratify control: {changed:.0f} ms. A click on a cell: {clicked:.0f} ms.")
     print(f"A tissue with no fit yet, from click to heatmap: {fresh:.1f} s")
-    return bool(max(worst, changed) < MOST_MILLISECONDS)
+    return bool(changed < MOST_MILLISECONDS)
+
+
+def first_page() -> bool:
+    """The median of three browsers with nothing cached, on a server that has shown the page before."""
+    taken = {}
+    with _browsing() as (_, new_tab):
+        for page in ("findings", "heatmap"):
+            visits = [seconds(functools.partial(new_tab().visit, page)) for _ in range(4)]
+            taken[page] = np.median(visits[1:])
+            print(f"First page in a new browser, {page}: {taken[page]:.2f} s")
+    return bool(max(taken.values()) <= 1)
 
 
 def atlas_pages() -> bool:
     """As `pages`, for the views that read the evidence test."""
-    rows = []
-    with running_server(settings.home(), mirror=settings.mirror()) as server, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        tab = Tab(browser.new_context(viewport={"width": 1366, "height": 900}), server.url)
-        tab.visit("findings")
-        for feature, view in ATLAS_VIEWS.items():
-            served = _served(Visitor(server.url), address := f"{view}dataset=atlas")
-            drawn = 1000 * np.median([_drawn(tab, address) for _ in range(3)])
-            rows.append({"View": feature, "Answer, ms": served, "Picture, ms": drawn})
-    show(rows, 0)
-    return bool(max(row["Answer, ms"] for row in rows) < MOST_MILLISECONDS)
+    with _browsing() as (visitor, new_tab):
+        return _time_views(visitor, new_tab(), ATLAS_VIEWS, "dataset=atlas")
 
 
 def _served(visitor: Visitor, address: str) -> float:
@@ -163,22 +190,39 @@ def _drawn(tab: Tab, address: str) -> float:
     return seconds(lambda: tab.changing(lambda: tab.page.evaluate("address => macau.go(address)", address)))
 
 
-def start() -> None:
+def start() -> bool:
+    moments = []
     with tempfile.TemporaryDirectory() as home:
         for label in ("First start", "Second start"):
             began = time.perf_counter()
             with running_server(home, mirror=settings.mirror(), arguments=(), NUMBA_CACHE_DIR="") as server:
-                serving, visitor = time.perf_counter() - began, Visitor(server.url)
-                visitor.view("")
-                found = time.perf_counter() - began
-                visitor.view("heatmap")
-                first = time.perf_counter() - began
-                visitor.view("tissues")
-                print(
-                    f"{label}: serving at {serving:.1f} s, findings at {found:.1f} s, a heatmap at {first:.1f} s, "
-                    f"all tissues at {time.perf_counter() - began:.1f} s"
-                )
+                visitor, reached = Visitor(server.url), {"Serving": time.perf_counter() - began}
+                for name, address in (("Findings", ""), ("The atlas's heatmap", ATLAS_HEATMAP)):
+                    visitor.view(address)
+                    reached[name] = time.perf_counter() - began
+            moments.append({"Seconds until": label} | reached)
+    show(moments, 1)
     print(f"--help: {command('--help')[0]:.2f} s")
+    return moments[0]["Findings"] <= 15 and moments[0]["The atlas's heatmap"] <= 60
+
+
+def missing() -> bool:
+    """CPU time for a sweep of 16 pan-cancer chains, with their weights."""
+    prepare()
+    rows = []
+    for name, sweeps in (("gdsc", 500), ("large", 50)):
+        spec = FitSpec(dataset=name, sweeps=sweeps)
+        # The difference of two lengths leaves out the set-up.
+        short, long = (
+            cpu_seconds(functools.partial(FitTask(spec=spec.fit_spec(sweeps=length)).batches()[0], None))
+            for length in (sweeps, 3 * sweeps)
+        )
+        responses = int(spec.data().response.count().sum())
+        rows.append({"Screen": name, "Responses": responses, "ms a sweep": 500 * (long - short) / sweeps})
+    show(rows, 1)
+    size, cost = (rows[1][column] / rows[0][column] for column in ("Responses", "ms a sweep"))
+    print(f"{size:.1f} times the responses cost {cost:.1f} times as much.")
+    return bool(cost <= size)
 
 
 def validation_cost() -> bool:
@@ -223,8 +267,11 @@ if __name__ == "__main__":
     sections = {
         "start": start,
         "commands": commands,
-        "pages": pages,
+        "missing": missing,
+        **{f"{name}-pages": functools.partial(pages, name) for name in DATASETS},
         "atlas-pages": atlas_pages,
+        "clicks": clicks,
+        "first-page": first_page,
         "validation": validation_cost,
         "memory": memory,
         "first-paper": first_paper,
