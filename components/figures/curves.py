@@ -12,7 +12,7 @@ from macau_explorer.components.graph import NEUTRAL, SENSITIVE, SERIES, axis, es
 from macau_explorer.components.page import Figure
 from macau_explorer.engine.curves.hill import Hill
 
-_COLUMNS, _PLOT_HEIGHT, _GAP = 4, 130, 84
+_COLUMNS, _PLOT_HEIGHT, _GAP = 3, 140, 104
 _LONGEST_TITLE, _MOST_TICKS = 30, 4.5
 # A log axis has no zero, so vehicle wells stand this many times below the lowest dose.
 _VEHICLE_GAP = 4
@@ -44,13 +44,13 @@ def curves(plots: Sequence[CurvePlot]) -> Figure:
         (row, column), number = divmod(index, columns), index + 1 if index else ""
         x, y, top = f"x{number}", f"y{number}", 1 - row * (height + _GAP) / total
         layout[f"xaxis{number}"] = axis(
-            "Dose (µM)" if index >= len(plots) - columns else "",
+            "Dose (µM)",
             type="log", anchor=y, dtick=_decades_to_a_tick(plot), tickangle=0, tickformat="~g", tickfont={"size": 10},
-            fixedrange=True, domain=[column / columns + (0.015 if column else 0), (column + 1) / columns - 0.015],
+            fixedrange=True, domain=[column / columns + (0.03 if column else 0), (column + 1) / columns - 0.02],
         )  # fmt: skip
         layout[f"yaxis{number}"] = axis(
             "" if column else "Viability (%)",
-            anchor=x, range=extent, tickvals=[0, 50, 100], showticklabels=not column, fixedrange=True,
+            anchor=x, range=extent, tickvals=[0, 50, 100], fixedrange=True,
             domain=[max(top - height / total, 0), top],
         )  # fmt: skip
         layout["annotations"].append(
