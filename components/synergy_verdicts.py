@@ -54,8 +54,8 @@ def ranking_verdict(view: FitView, fits: Sequence[Fit], *, average: bool) -> Com
     elif checks:
         verdict = "Measured synergy does not support this ranking. "
         advice = (
-            "In no screen are very similar or very opposite targets clearly more synergistic, once it is allowed "
-            "for that pairs share targets. Start from measured pairs."
+            "In no screen are very similar or very opposite targets clearly more synergistic. Pairs share targets, "
+            "so a small p is not enough. Start from measured pairs."
         )
     else:
         verdict = "This ranking is unchecked. "
