@@ -31,6 +31,8 @@ _LOG = re.compile(
     r"(?P<minus>^\W*-\W*|(?<![a-z\d])-\(?|(?:neg(?:ative)?|minus)[ _.]*)?(?:(?<![a-z])|(?<=neg)|(?<=minus))"
     r"(?:(?P<natural>ln|log[ _]?e|natural[ _]log)|log[ _]?(?P<base>10|2)?|lg)(?![a-z])"
 )
+# Figures that are worked out from a measure, and units with a factor. Only the user knows what they are.
+_DERIVED = re.compile(r"fold|(?<![a-z])(ratio|shift|delta|diff)|δ|z[-_ ]?score|10 ?[-^]+ ?\d|\de-\d")
 _AREAS = {
     "AUC": re.compile(r"(?<![a-z])auc(?![a-z])|area[ _.]?under"),
     "AAC": re.compile(r"(?<![a-z])aac(?![a-z])|area[ _.]?(above|over)|act(ivity)?[ _.]?area"),
@@ -101,16 +103,27 @@ MEASURES = {
 def stated(header: str) -> Measure | None:
     """What a header says of the values under it. EC50, GI50 and their like count as IC50s."""
     text = _plain(header)
+    if _DERIVED.search(text):
+        return None
     if not (halfway := _HALFWAY.search(text)):
-        return next((Measure(area) for area, pattern in _AREAS.items() if pattern.search(text)), None)
+        return _stated_area(text)
     before, after = text[: halfway.start()], text[halfway.end() :]
-    unit, log = unit_in(after), _LOG.search(f"{before} {after}")
+    unit, log = unit_in(after) or unit_in(before), _LOG.search(f"{before} ic {after}")
     if halfway["p"]:
         return Measure(unit=unit or "M", log="log10", negated=True)
     if not log:
         return Measure(unit=unit)
     base = "ln" if log["natural"] else f"log{log['base'] or ''}"
     return Measure(unit=unit, log=base, negated=bool(log["minus"]) != ("1/" in before.replace(" ", "")))
+
+
+def _stated_area(text: str) -> Measure | None:
+    areas = [area for area, pattern in _AREAS.items() if pattern.search(text)]
+    # The area under a curve of inhibition is the area above one of viability.
+    if len(areas) != 1 or re.search("inhib|kill|death|neg|minus", text):
+        return None
+    is_reversed = bool(re.match(r"\W*(1|100)? ?- ?\(?a", text))
+    return Measure("AUC" if (areas == ["AUC"]) != is_reversed else "AAC")
 
 
 def unit_in(text: str) -> str:

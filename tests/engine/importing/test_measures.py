@@ -38,6 +38,21 @@ def test_a_header_tells_the_sign_the_log_and_the_unit(lab, header, values):
     assert_is_the_screen(lab.screen(headed(header, values, SD=0.1), measure=None))
 
 
+@pytest.mark.parametrize(
+    ("header", "label"),
+    [
+        ("1 - AUC", "AAC"),
+        ("IC50 - log10 M", "log10 IC50 (M)"),
+        ("nM IC50", "IC50 (nM)"),
+        ("AUC of inhibition", None),
+        ("IC50 (x10^-6 M)", None),
+        ("ΔIC50 (µM)", None),
+    ],
+)
+def test_a_header_is_not_taken_for_more_than_it_says(header, label):
+    assert getattr(measures.stated(header), "label", None) == label
+
+
 @given(
     st.sampled_from(["", "-", "neg ", "minus_"]),
     st.sampled_from(["ln", "log10", "Log2"]),
