@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 from filelock import FileLock
@@ -21,6 +22,9 @@ _BYTES_PER_SECOND = 1e8
 
 class ImportTask(Task):
     """Another `attempt` reads the same files afresh, as after a download has failed."""
+
+    # A draft that an earlier reader made may be misread.
+    version: ClassVar[int] = 2
 
     upload: uploads.Id
     files: dict[uploads.Role, uploads.File] = Field(min_length=1, max_length=uploads.MOST_FILES)

@@ -12,7 +12,11 @@ JOINT = {
     "ValidationTask, joint": {"result": "fb84b129b980d88c3b2b4123", "batches": "fb84b129b980d88c3b2b4123"},
 }
 # The default null and the joint fit's sampler have changed, so their released results and batches must not be found.
-MENDED = ("PermutationTask", "PermutationTask, joint", "FitTask, joint")
+# Nor must the drafts of the released reader of files.
+MENDED = ("PermutationTask", "PermutationTask, joint", "FitTask, joint", "ImportTask")
+NEW_IMPORT_OPTIONS = {
+    "overrule": False, "where": {}, "missing": [], "replicates": None, "synergy": None, "known_targets": None,
+}  # fmt: skip
 DECOY_IDS = {"1f5c1b216400bba2e2c8dfce", "aa208177c1a51b2717c49afa"}
 
 
@@ -35,4 +39,5 @@ def test_ids_are_as_released():
 
 
 def test_defaults_are_as_released():
-    assert observe.defaults() == json.loads((observe.RECORDED / "defaults.json").read_text())
+    released = json.loads((observe.RECORDED / "defaults.json").read_text())
+    assert observe.defaults() == released | {"Options": released["Options"] | NEW_IMPORT_OPTIONS}
