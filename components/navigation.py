@@ -55,7 +55,7 @@ def navigation(pages: Pages, path: str, view: View | None) -> list[Component]:
                 *(
                     _link(
                         place.name,
-                        next(pages[tab] for tab in place.tabs if tab in pages),
+                        pages[place.tabs[0]],
                         shared,
                         is_current=path in place.tabs + place.inner,
                     )
