@@ -73,11 +73,7 @@ def tabs(pages: Pages, path: str, view: View | None) -> Component | None:
     if place is None or len(place.tabs) < 2:
         return None
     shared = _shared(view)
-    links = [
-        _link(pages[tab].title, pages[tab], shared, is_current=tab == path)
-        for tab in place.tabs
-        if tab in pages
-    ]
+    links = [_link(pages[tab].title, pages[tab], shared, is_current=tab == path) for tab in place.tabs]
     return html.Nav(links, className="tabs", **labelled(place.name))
 
 
