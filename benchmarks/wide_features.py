@@ -22,13 +22,14 @@ from macau_explorer.engine.macau.problem import LANES, Features, Problem
 from macau_explorer.engine.macau.summaries import Weights
 
 TARGETS, PATHWAYS, GENES, FRAGMENTS, DESCRIPTORS = 102, 11, 17_000, 100_000, 5000
-# Drugs, lines, the wide features, and how many of our sweeps are timed.
+# Drugs, lines, the wide features, and the burn-in and kept sweeps of ours that are timed.
+# A whole run reads wide weights at one sweep in ten.
 CASES = {
-    "17,000 genes, 50 lines": (265, 50, "genes", 1000),
-    "17,000 genes, 1,000 lines": (265, 1000, "genes", 1000),
-    "100,000 sparse features, 265 drugs": (265, 1000, "fragments", 1000),
-    "100,000 sparse features, 5,000 drugs": (5000, 50, "fragments", 100),
-    "5,000 dense features, 4,500 drugs": (4500, 50, "descriptors", 10),
+    "17,000 genes, 50 lines": (265, 50, "genes", 400, 600),
+    "17,000 genes, 1,000 lines": (265, 1000, "genes", 400, 600),
+    "100,000 sparse features, 265 drugs": (265, 1000, "fragments", 400, 600),
+    "100,000 sparse features, 5,000 drugs": (5000, 50, "fragments", 40, 60),
+    "5,000 dense features, 4,500 drugs": (4500, 50, "descriptors", 18, 2),
 }
 SMURFF_SWEEPS = 3
 # SMURFF has conjugate gradients (its "macau" prior) for sparse features only.
@@ -61,13 +62,13 @@ def simulate(drugs: int, lines: int, wide: str) -> Problem:
 
 def measure(case: str, rival: str | None) -> tuple[float, float]:
     """CPU seconds and peak gigabytes, for a batch of ours or for one chain of SMURFF's."""
-    *sizes, sweeps = CASES[case]
+    *sizes, burn_in, kept = CASES[case]
     problem = simulate(*sizes)
     if rival:
         seconds = smurff_seconds(problem, timed_sweeps=SMURFF_SWEEPS, prior=rival)
     else:
         run_batch(Problem(np.eye(2), burn_in=0, kept=2), seed=[0], summaries=[Weights()])  # compiles
-        timed = dataclasses.replace(problem, burn_in=sweeps * 2 // 5, kept=sweeps * 3 // 5)
+        timed = dataclasses.replace(problem, burn_in=burn_in, kept=kept)
         # The first report of progress comes when the set-up and a few sweeps are done.
         reports = []
         seconds = cpu_seconds(
@@ -79,7 +80,7 @@ def measure(case: str, rival: str | None) -> tuple[float, float]:
             )
         )
         (first_share, first_time), (_, last_time) = reports[0], reports[-1]
-        seconds += (last_time - first_time) / (1 - first_share) * (1000 / sweeps - 1)
+        seconds += (last_time - first_time) / (1 - first_share) * (1000 / (burn_in + kept) - 1)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return seconds, peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
 
@@ -92,7 +93,7 @@ def main() -> None:
     # A fresh process for each, so that the peak memory is its own.
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
         for case in (case for case in CASES if " ".join(sys.argv[1:]) in case):
-            print(f"{case} ({CASES[case][3]} of our sweeps timed)")
+            print(f"{case} ({sum(CASES[case][3:])} of our sweeps timed)")
             ours, peak = pool.submit(measure, case, None).result()
             print(f"  {'ours':28}{ours / LANES:8.2f} s a chain {peak:5.2f} GB  {ours:.1f} s a batch")
             for rival in SMURFF_PRIORS[CASES[case][2]]:

@@ -182,7 +182,14 @@ class Dataset:
         return tables[kind]
 
     def supported_features(self, kind: str = TARGETS) -> pd.Index:
-        return supported(self.features("drug", kind))
+        # A page asks several times, and each answer reads the whole table.
+        if kind not in self._supported:
+            self._supported[kind] = supported(self.features("drug", kind))
+        return self._supported[kind]
+
+    @cached_property
+    def _supported(self) -> dict[str, pd.Index]:
+        return {}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

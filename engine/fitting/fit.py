@@ -66,7 +66,12 @@ class Fit:
     @property
     def weights(self) -> pd.DataFrame:
         """The direct effects."""
-        return self.frame(self.arrays[self.layer("direct").key("weight")])
+        return self.frame(self.weight_values)
+
+    @property
+    def weight_values(self) -> np.ndarray:
+        """The same without labels, which take longer to make than most uses of the numbers."""
+        return self.arrays[self.layer("direct").key("weight")]
 
     @property
     def draws(self) -> np.ndarray | None:

@@ -59,16 +59,16 @@ def similarities(
     of them. The interval is then extended to it. Without draws it is NaN.
     """
     wanted, positions = np.unique([first, second], return_inverse=True)
-    summing = None if sides is None else sparse.csr_array(sides[wanted], dtype=np.float32)
+    used = wanted if sides is None else np.flatnonzero(sides[wanted].any(axis=0))
+    summing = None if sides is None else sparse.csr_array(sides[np.ix_(wanted, used)], dtype=np.float32)
 
     def profiles(by_target: np.ndarray) -> np.ndarray:
         if summing is None:
-            return unit_profiles(by_target[wanted])
-        used = np.unique(summing.indices)
-        summed = summing[:, used] @ by_target[used].reshape(len(used), np.prod(by_target.shape[1:]))
+            return unit_profiles(by_target[used])
+        summed = summing @ by_target[used].reshape(len(used), np.prod(by_target.shape[1:]))
         return unit_profiles(summed.reshape(-1, *by_target.shape[1:]))
 
-    means = np.hstack([profiles(fit.weights.to_numpy()) for fit in fits])
+    means = np.hstack([profiles(fit.weight_values) for fit in fits])
     value = (np.einsum("ip,ip->i", *means[positions]) / len(fits)).clip(-1, 1)
     bounds = np.full((2, len(first)), np.nan)
     if all(fit.draws is not None for fit in fits):
@@ -88,7 +88,7 @@ def pair_similarity(
     fits: Sequence[Fit], first: str | Sequence[str], second: str | Sequence[str]
 ) -> tuple[float, float, float]:
     """The similarity of two targets, or of two drugs given as their targets, and its interval."""
-    sides = [fits[0].targets.isin([side] if isinstance(side, str) else side) for side in (first, second)]
+    sides = [np.isin(fits[0].arrays["targets"], np.array(side, str)) for side in (first, second)]
     value, low, high = similarities(fits, np.array([0]), np.array([1]), sides=np.array(sides)).iloc[0]
     return value, low, high
 
@@ -251,7 +251,7 @@ def _precision(fits: Sequence[Fit]) -> np.ndarray:
 
 
 def _joined_profiles(fits: Sequence[Fit]) -> np.ndarray:
-    return _joined([fit.weights.to_numpy() for fit in fits])
+    return _joined([fit.weight_values for fit in fits])
 
 
 def _joined(weights: Sequence[np.ndarray]) -> np.ndarray:
