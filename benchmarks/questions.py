@@ -101,7 +101,7 @@ def sheets() -> None:
             question = Question(FitSpec(dataset=chooser.name, tissue=tissue), subject)
             if len(lines) < FEWEST_LINES_IN_BOTH or question.pathways.empty or question.predictor is None:
                 continue
-            predicted = question.predictor.contrast.predicted.reindex(lines)
+            predicted = question.predictor.contrast.predicted["fitted"].reindex(lines)
             ways = {
                 "The order sheet": both_ends(predicted, 3, own[lines]),
                 "Biomarkers alone": both_ends(predicted, 3),

@@ -7,6 +7,7 @@ from dash.development.base_component import Component
 
 from macau_explorer.engine.data.alterations import alteration
 from macau_explorer.engine.data.dataset import MUTATIONS, PATHWAYS, Dataset
+from macau_explorer.engine.data.drivers import known_genes
 from macau_explorer.engine.evidence.cells import FOUND_BELOW
 from macau_explorer.engine.evidence.grades import STRONG_BELOW, Grade
 from macau_explorer.engine.evidence.sensitivity import FEWEST_DRUGS, small_screens
@@ -67,6 +68,7 @@ def short_label(mutation: str, *, spelt_out: bool = False) -> str:
     """For an axis or a list: `TP53_mut` is "TP53", or "TP53 mutation" if `spelt_out`."""
     change, name, genes = alteration(mutation)
     if change in ("gain", "loss"):
+        genes = tuple(known_genes(mutation)) or genes
         return f"{'/'.join(genes[:3]) or name}{'/…' if len(genes) > 3 else ''} {change}"
     return f"{name} {change}".strip() if spelt_out else name
 

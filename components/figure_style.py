@@ -6,7 +6,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from macau_explorer.components import controls
-from macau_explorer.components.elements import button_link
+from macau_explorer.components.elements import button_link, note
 from macau_explorer.components.figures import heatmap
 from macau_explorer.components.figures.sizing import sized
 from macau_explorer.components.graph import FONT_SIZE, marked_as_simulated
@@ -49,5 +49,6 @@ def style_controls(panel: Panel, path: str, view: View) -> Component | None:
         if heatmap.is_heatmap(panel.figure)
         else None,
         button_link("Reset", link(path, view, **_UNSTYLED)),
+        note("A link styles one figure, so export or pin this one before you style another."),
     ]
     return html.Div(row, className="controls")

@@ -8,7 +8,7 @@ from macau_explorer.components import claims
 from macau_explorer.components.page import Panel
 from macau_explorer.engine.data.alterations import alteration
 from macau_explorer.engine.data.dataset import MUTATIONS, Dataset, subtype_label, tissue_label
-from macau_explorer.engine.data.drivers import alterations_of
+from macau_explorer.engine.data.drivers import alterations_of, known_genes
 from macau_explorer.engine.data.subtypes import is_cosmic_id
 from macau_explorer.engine.text import few
 
@@ -60,10 +60,10 @@ def line_facts(
 
 
 def _named(carried: Sequence[str], first: Sequence[str]) -> list[str]:
-    """Of the many copy-number changes, only those that the experiment is about."""
+    """Of the many copy-number changes, only the well-known ones and those that the experiment is about."""
     named = [
         claims.short_label(feature)
         for feature in carried
-        if feature in first or alteration(feature).change not in ("gain", "loss")
+        if feature in first or known_genes(feature) or alteration(feature).change not in ("gain", "loss")
     ]
-    return named or ["None listed"]
+    return list(dict.fromkeys(named)) or ["None listed"]

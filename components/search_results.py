@@ -1,6 +1,7 @@
 """A match of the search as people see it, in the suggestions and on the page."""
 
 from dataclasses import dataclass
+from urllib.parse import urlencode
 
 from macau_explorer.components import claims
 from macau_explorer.components.compound_tables import target_lists
@@ -28,19 +29,24 @@ class Result:
 
 def result(view: FitView, match: Match) -> Result:
     """It opens in the tissue that the query named, or else in the view's."""
-    entry = match.entry
+    entry, group = match.entry, match.within
     name = claims.short_label(entry.id) if entry.kind in ("mutation", "copy number") else entry.names[0]
     alias = "" if key(match.name) in key(name) or match.name == entry.id else f"also {match.name}"
     if entry.kind in _PAGES:
-        href = entity_link(view.shared(tissue=match.tissue or view.tissue), _PAGES[entry.kind], entry.id)
+        href = entity_link(
+            view.shared(tissue=group.tissue if group else view.tissue), _PAGES[entry.kind], entry.id
+        )
+        if group and group.kind == "subtype" and entry.kind in ("drug", "target"):
+            href += f"&{urlencode({'subtype': group.id})}"
     else:
         href = link(
             "lines", view.shared(tissue=entry.tissue), subtype=entry.id if entry.kind == "subtype" else None
         )
+    narrowed = f"lines to order from {group.names[0]}" if group and "&subtype=" in href else ""
     return Result(
-        name=f"{name} in {tissue_label(match.tissue)}" if match.tissue else name,
+        name=f"{name} in {tissue_label(group.tissue)}" if group else name,
         kind=entry.kind.capitalize(),
-        about=" · ".join(filter(None, [alias, *_facts(view, match)])),
+        about=" · ".join(filter(None, [alias, narrowed, *_facts(view, match)])),
         href=href,
     )
 

@@ -42,7 +42,11 @@ class LineView(WholeTissueView):
                 if line
                 else dataset.measured_lines[0]
             )
-        return super().completed().changed(line=line)
+        # Its links lead on in its own tissue, whichever one the last page had.
+        tissue = dataset.lines.tissue.get(line, "")
+        return (
+            super().completed().changed(line=line, tissue=tissue if tissue in dataset.tissues else PAN_CANCER)
+        )
 
     def about(self) -> About:
         name = self.data().line_labels.get(self.line, "")
@@ -79,7 +83,6 @@ def _identity(view: LineView) -> Component:
     )
     shared = view.shared(line_features=PATHWAYS)
     kin = {tissue_label(tissue): None, subtype_label(subtype): subtype} if tissue else {}
-    cohort = shared.shared(tissue=tissue if tissue in dataset.tissues else PAN_CANCER)
     return card(
         "About this line",
         answer_list(
@@ -107,7 +110,7 @@ def _identity(view: LineView) -> Component:
         ),
         actions(
             button_link(
-                "Predict its response to every drug", link("predictions", cohort, line=line, using="best")
+                "Predict its response to every drug", link("predictions", shared, line=line, using="best")
             )
             if is_measured and line in dataset.pathways.index
             else None,

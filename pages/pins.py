@@ -19,7 +19,7 @@ def pin_of(address: str, note: str) -> Pin:
     return Pin(
         id=secrets.token_hex(6),
         link=link(page.path, view),
-        title=" · ".join([view.figure_title or heading, *about]),
+        title=" · ".join(filter(None, [view.figure_title, heading, *about])),
         note=note.strip(),
         inputs={source.name: source.fingerprint for source in sources},
     )

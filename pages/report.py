@@ -2,6 +2,7 @@
 
 import base64
 import importlib.metadata
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -32,6 +33,7 @@ from macau_explorer.pages.addresses import resolve
 from macau_explorer.pages.exports import PAPER_WIDTH, labelled_numbers, whole_content
 from macau_explorer.pages.pins import caution
 
+_ABOUT_CLICKING = re.compile(r"\s*Click [^.]*\.")
 _HERE = Path(__file__).parent
 _ROWS_PRINTED, _MOST_ROWS_ATTACHED = 25, 20_000
 
@@ -116,6 +118,7 @@ def _part(section: Section, block: Any) -> dict[str, Any]:
     printed: pd.DataFrame | None = None if panel.table is None else panel.table.head(_ROWS_PRINTED)
     return {
         "panel": panel,
+        "note": _ABOUT_CLICKING.sub("", panel.note),
         "figure": panel.figure
         and Markup(
             plotly.io.to_html(panel.figure, CONFIG, include_plotlyjs=False, full_html=False, validate=False)

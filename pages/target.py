@@ -16,6 +16,7 @@ from macau_explorer.components.views import About
 from macau_explorer.engine.biomarkers.drugs import drugs_of
 from macau_explorer.engine.data.dataset import PATHWAYS, TARGETS
 from macau_explorer.engine.data.names import match_targets
+from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.evidence.subjects import Subject
 
 _DRUGS_SHOWN = 20
@@ -35,6 +36,8 @@ class TargetView(SubjectView):
         return super().completed().changed(target=target)
 
     def subject(self) -> Subject:
+        if not self.target:
+            raise UserError(f"No drug of {self.data().title} has a target. Look its drugs up by name.")
         if self.target not in self.data().targets.columns:
             raise NotFound(self, "target", self.target)
         return Subject.of_target(self.data(), self.target)

@@ -162,18 +162,31 @@ def _traces(plot: Plot, points: pd.DataFrame, fit: Correlation, groups: list[str
         traces.append(base | {"mode": "lines", "hoverinfo": "skip", **line})
     chosen = np.isin(names, list(plot.named))
     labelled = chosen | _extremes(x, y)
-    sides: Any = (
-        np.where(x[labelled] > (x.min() + x.max()) / 2, "middle left", "middle right") if len(x) else []
-    )
+    sides = _label_sides(x, y, np.flatnonzero(labelled))
     traces.append(
         base | {
             "mode": "markers+text", "hoverinfo": "skip", "x": x[labelled], "y": y[labelled], "cliponaxis": False,
-            "text": [escape(name) for name in names[labelled]], "textposition": list(sides), "textfont": {"size": 10},
+            "text": [escape(name) for name in names[labelled]], "textposition": sides, "textfont": {"size": 10},
             "marker": {"symbol": "circle-open", "size": np.where(chosen[labelled], 14, 7), "color": SERIES[1][0],
                        "opacity": chosen[labelled].astype(int)},
         }
     )  # fmt: skip
     return traces
+
+
+def _label_sides(x: np.ndarray, y: np.ndarray, labelled: np.ndarray) -> list[str]:
+    """Towards the middle of the plot, and above or below where a neighbour's label is in the way."""
+    sides = []
+    for point in labelled:
+        others = labelled[labelled != point]
+        near = others[
+            (abs(y[others] - y[point]) < 0.05 * np.ptp(y)) & (abs(x[others] - x[point]) < 0.4 * np.ptp(x))
+        ]
+        level = "top" if (y[near] <= y[point]).all() else "bottom" if (y[near] > y[point]).all() else "middle"
+        sides.append(
+            f"{level if len(near) else 'middle'} {'left' if x[point] > (x.min() + x.max()) / 2 else 'right'}"
+        )
+    return sides
 
 
 def _extremes(x: np.ndarray, y: np.ndarray) -> np.ndarray:

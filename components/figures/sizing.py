@@ -42,6 +42,11 @@ def _shorten_rows(layout: dict[str, Any], width: float) -> float:
         max(int(width / _LETTER_PIXELS), _SHORTEST_LABEL),
         max(map(len, names), default=0),
     )
+    # Names that differ must still differ, within reason.
+    sizes = range(most, most + _SHORTEST_LABEL)
+    most = next(
+        (size for size in sizes if len({shortened(name, size) for name in names}) == len(names)), most
+    )
     if longest > most:
         rows |= {
             "tickvals": list(range(len(names))),

@@ -1,4 +1,4 @@
-"""The answers to a researcher's four questions about a drug or a target."""
+"""The answers to a researcher's questions about a drug or a target."""
 
 from typing import Any
 
@@ -14,19 +14,24 @@ from macau_explorer.components.order_sheet import ordered_lines
 from macau_explorer.components.page import Panel
 from macau_explorer.components.subject.view import SubjectView, feature_controls
 from macau_explorer.engine.biomarkers.question import Question
-from macau_explorer.engine.data.dataset import MUTATIONS, PAN_CANCER, PATHWAYS
+from macau_explorer.engine.data.dataset import MUTATIONS, PAN_CANCER, PATHWAYS, subtype_label
+from macau_explorer.engine.data.drivers import marker_of, typical_subtype
 from macau_explorer.engine.evidence.grades import Grade
+from macau_explorer.engine.evidence.study import SUBTYPES
 from macau_explorer.engine.evidence.subjects import has_findings
 from macau_explorer.engine.text import sentences
 
 
 def answers_card(view: SubjectView, question: Question, sheet: Panel | None) -> Component:
-    mutation = claims.short_label(question.mutation) if question.mutation else "genotype"
-    is_supported = question.grade(PATHWAYS, question.pathway) != Grade.NONE
-    asked = {
-        "Which pathway?": _pathway(view, question),
-        f"More than {mutation}?": _genotype(view, question, is_supported=is_supported),
-        "Does a second screen agree?": _screens(question) if is_supported else "",
+    """The kind of feature that tells the most comes first."""
+    by_kind = {
+        PATHWAYS: ("Which pathway?", _pathway(view, question)),
+        MUTATIONS: ("Which mutation?", _mutation(view, question)),
+        SUBTYPES: ("Which subtype?", _subtype(view, question)),
+    }
+    asked: dict[str, Any] = dict(by_kind[kind] for kind in question.kinds_by_strength) | {
+        f"More than {claims.short_label(question.mutation, spelt_out=True)}?": _beyond_mutation(question),
+        "Does a second screen agree?": _screens(question),
         "Which lines to order?": sheet and _lines(sheet),
     }
     return card(
@@ -38,46 +43,72 @@ def answers_card(view: SubjectView, question: Question, sheet: Panel | None) -> 
     )
 
 
-def _claim(view: SubjectView, question: Question, kind: str, feature: str, effect: float) -> list[Any]:
+def _claim(view: SubjectView, question: Question, kind: str, row: pd.Series) -> list[Any]:
+    feature, unit = str(row.name), claims.effect_unit(is_binary=kind == MUTATIONS)
     grade = question.grade(kind, feature)
     said = claims.claim_about(
-        kind, feature, claims.subject_label(question.subject), effect, claims.verb_for(grade)
+        kind, feature, claims.subject_label(question.subject), row[("value")], claims.verb_for(grade)
     )
     before, label, after = said.partition(claims.feature_label(kind, feature))
-    return [before, named(view, "feature", feature, label), f"{after}. ", claims.badge(grade), " "]
-
-
-def _pathway(view: SubjectView, question: Question) -> list[Any]:
-    row, grade = question.pathways.loc[question.pathway], question.grade(PATHWAYS, question.pathway)
-    size = f"The slope is {estimate(row)} SD of response per SD, with p {probability(row['p'])}."
-    if grade == Grade.NONE and not view.pathway:
-        return [f"None stands out from chance. The nearest is {question.pathway}. {size}"]
+    size = f" The effect is {estimate(row)} {unit}, with p {probability(row['p'])}. "
     meaning = claims.MEANINGS[grade] if grade not in (Grade.STRONG, Grade.MODERATE) else ""
-    return [*_claim(view, question, PATHWAYS, question.pathway, row["value"]), sentences(size, meaning)]
+    return [before, named(view, "feature", feature, label), f"{after}. ", claims.badge(grade), size, meaning]
 
 
-def _genotype(view: SubjectView, question: Question, *, is_supported: bool) -> Any:
+def _pathway(view: SubjectView, question: Question) -> Any:
+    row = question.pathways.loc[question.pathway]
+    if question.is_supported(PATHWAYS) or view.pathway:
+        return _claim(view, question, PATHWAYS, row)
+    return f"None stands out from chance. {question.pathway} has the smallest p, {probability(row['p'])}."
+
+
+def _mutation(view: SubjectView, question: Question) -> Any:
     if MUTATIONS not in view.data().line_features:
         return "Unknown: this data set has no mutations."
     if not question.mutation:
-        return "No mutation goes with response here. Choose one below to hold it fixed."
-    slopes, mutation = question.contrast.slopes, claims.short_label(question.mutation)
-    if not {"pathway_held", "mutation"} <= set(slopes.index):
-        return f"Unknown: too few of the measured lines differ in {mutation}."
-    if not is_supported:
-        return _claim(view, question, MUTATIONS, question.mutation, slopes.at["mutation", "value"])
-    way, wider = question.pathways.at[question.pathway, "value"], question.across_tissues
-    held = slopes.loc["pathway_held"]
-    held_wider = wider.contrast.slopes.reindex(["pathway_held"]).iloc[0] if wider else held
-    verdict = "Yes." if _shows(held, way) else "Not shown."
-    elsewhere = f"Over all tissues it is, at {estimate(held_wider)}." if _shows(held_wider, way) else ""
+        return "None stands out from chance, among lines of one subtype."
+    label = claims.short_label(question.mutation, spelt_out=True)
+    if subtype := not question.is_supported(MUTATIONS) and typical_subtype(view.data(), question.mutation):
+        return f"Unknown: {label} nearly defines {subtype_label(subtype)}, so it cannot be told from that subtype."
+    if (row := question.estimate(MUTATIONS)) is None:
+        return f"Unknown: too few of the measured lines differ in {label}."
+    return _claim(view, question, MUTATIONS, row)
+
+
+def _subtype(view: SubjectView, question: Question) -> str:
+    if (row := question.estimate(SUBTYPES)) is None:
+        return ""
+    marker = marker_of(view.data(), question.subtype)
+    return sentences(
+        claims.claim_about(
+            SUBTYPES, question.subtype, claims.subject_label(question.subject), row["value"], "are"
+        )
+        + f", by {estimate(row)} SD, with p {probability(row['p'])}.",
+        marker
+        and (
+            f"{claims.short_label(marker, spelt_out=True)} nearly defines that subtype, and cannot be told "
+            "from it."
+        ),
+    )
+
+
+def _beyond_mutation(question: Question) -> str:
+    if not (question.is_supported(PATHWAYS) and "pathway_held" in question.contrast.slopes.index):
+        return ""
+    pathway, mutation = f"{question.pathway} activity", claims.short_label(question.mutation, spelt_out=True)
+    way, held = question.pathways.at[question.pathway, "value"], question.contrast.slopes.loc["pathway_held"]
+    verdict, elsewhere = "Yes." if _shows(held, way) else "Not shown.", ""
+    if not _shows(held, way) and (wider := question.across_tissues):
+        across = wider.contrast.slopes.reindex(["pathway_held"]).iloc[0]
+        if _shows(across, way):
+            verdict, elsewhere = "Not shown in this tissue.", f"Over all tissues it is {estimate(across)}."
     adds = question.contrast.explained["value"].clip(lower=0)
     return sentences(
-        verdict if _shows(held, way) or not elsewhere else "Not shown in this tissue.",
-        f"With {mutation} held fixed, the slope is {estimate(held)}.",
-        "" if _shows(held, way) else elsewhere,
-        f"In held-out lines, {question.pathway} predicts {adds['pathway_adds']:.0%} of the variance beyond "
-        f"{mutation}, and {mutation} {adds['mutation_adds']:.0%} beyond {question.pathway}.",
+        verdict,
+        f"With {mutation} held fixed, the effect of {pathway} is {estimate(held)}.",
+        elsewhere,
+        f"In held-out lines it predicts {adds['pathway_adds']:.0%} of the variance beyond {mutation}, which in turn "
+        f"adds {adds['mutation_adds']:.0%}.",
     )
 
 
@@ -87,18 +118,31 @@ def _shows(slope: pd.Series, way: float) -> bool:
 
 
 def _screens(question: Question) -> str:
-    tested, showing, against = question.screens[["screens", "screens_for", "screens_against"]]
-    if tested < 2:
-        return f"Unknown: only {next(iter(question.association.by_screen.index), 'one screen')} tests it."
-    verdict = "No." if against else "Yes." if showing >= 2 else "Not shown."
-    wider = question.across_tissues.screens if question.across_tissues and verdict == "Not shown." else None
+    labels = {
+        PATHWAYS: f"{question.pathway} activity",
+        MUTATIONS: claims.short_label(question.mutation, spelt_out=True),
+        SUBTYPES: subtype_label(question.subtype),
+    }
+    counts = {
+        labels[kind]: question.screens(kind)
+        for kind in question.kinds_by_strength
+        if question.is_supported(kind)
+    }
+    if not counts:
+        return ""
+    if max(row["screens"] for row in counts.values()) < 2:
+        return "Unknown: only one screen can test it."
     return sentences(
-        verdict,
-        f"{showing} of {tested} screens {'shows' if showing == 1 else 'show'} it.",
-        f"The opposite is shown by {against}." if against else "",
-        "" if wider is None else f"Over all tissues, {wider['screens_for']} of {wider['screens']} do.",
-        "Screens share lines, so this checks the assay.",
+        *(f"{label}: {_agreement(row)}." for label, row in counts.items()),
+        "A screen counts at one-sided p < 0.05. Screens share lines, so this checks the assay.",
     )
+
+
+def _agreement(counts: pd.Series) -> str:
+    tested, showing, against = counts[["screens", "screens_for", "screens_against"]]
+    if against:
+        return f"no, the opposite in {against} of {tested}"
+    return f"{'yes' if showing >= 2 else 'not shown'}, {showing} of {tested}"
 
 
 def _lines(sheet: Panel) -> str:

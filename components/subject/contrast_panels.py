@@ -110,12 +110,13 @@ def held_out_panel(question: Question) -> Panel | None:
         "pathway": f"{pathway} alone", "mutation": f"{mutation} alone", "both": "Both",
         "pathway_adds": f"{pathway} adds", "mutation_adds": f"{mutation} adds",
     }  # fmt: skip
-    shares, unit = 100 * question.contrast.explained.rename(index=labels), "% of variance within subtypes"
+    shares, unit = 100 * question.contrast.explained.rename(index=labels), "% of variance"
     return Panel(
         key="held-out",
         title="What each adds to a prediction",
         note=(
-            "Each line is predicted from the others. The two features were picked on all the lines, which "
+            "Each line is predicted from the others, within its subtype. The two features were picked on "
+            "all the lines, which "
             "flatters them a little."
         ),
         figure=intervals({"Predicted": shares}, title=unit, ends=("no help", "predicts")),

@@ -22,11 +22,12 @@ _PARTS = {
 
 
 class SubjectView(WholeTissueView):
-    """`against` is the mutation that the pathway is set against, and `each` the lines to order from each end."""
+    """`against` is the mutation that the pathway is set against. `subtype` and `each` shape the order sheet."""
 
     show: Literal["biomarkers", "tissues", "similar"] = "biomarkers"
     pathway: str = ""
     against: str = ""
+    subtype: str = ""
     each: int = Field(3, ge=1, le=50)
 
     @abc.abstractmethod
@@ -48,7 +49,7 @@ def subject_controls(view: SubjectView, option: str) -> list[Component | None]:
     """`option` is the one that names the subject."""
     return [
         fit_controls.dataset_control(view, keeping=[option, "show", "each", "model", "within"]),
-        fit_controls.whole_tissue_control(view),
+        fit_controls.whole_tissue_control(view, resets=("subtype",)),
         controls.choice(view, "show", "Show", _PARTS),
     ]
 

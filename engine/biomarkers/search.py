@@ -27,12 +27,12 @@ _SHORTEST_PART, _SHORTEST_TYPO, _MOST_WORDS = 3, 4, 12
 
 @dataclass(frozen=True)
 class Match:
-    """`name` is the one that matched, `fit` how well, and `tissue` one that the query named beside it."""
+    """`name` is the one that matched, `fit` how well, and `within` a tissue or subtype in the query."""
 
     entry: Entry
     name: str
     fit: int
-    tissue: str = ""
+    within: Entry | None = None
 
 
 def search(dataset: Dataset, text: str) -> list[Match]:
@@ -74,13 +74,14 @@ def _in_tissue(dataset: Dataset, words: Sequence[str]) -> list[Match]:
                 for m in _named(dataset, " ".join(place))
                 if m.fit == WHOLE and m.entry.kind in _GROUPS
             ]
-            tissues = [group.tissue for group in groups if group.tissue in dataset.tissues]
-            if found := tissues and (_of_words(dataset, rest) or _near(dataset, " ".join(rest))):
+            # A small group of lines can go by the name of a large one, as "lung" does.
+            groups = [group for group in groups if group.tissue in dataset.tissues] or groups
+            if found := groups and (_of_words(dataset, rest) or _near(dataset, " ".join(rest))):
                 return [
-                    replace(m, tissue=tissue)
-                    for m in found
-                    if not m.entry.tissue
-                    for tissue in dict.fromkeys(tissues)
+                    replace(match, within=group)
+                    for match in found
+                    if not match.entry.tissue
+                    for group in groups
                 ]
     return []
 
@@ -103,7 +104,7 @@ def _of_words(dataset: Dataset, words: Sequence[str]) -> list[Match]:
 
 def _named(dataset: Dataset, text: str) -> list[Match]:
     wanted = _spelling(text)
-    return _ranked(
+    found = _ranked(
         [
             Match(entry, name, WHOLE if known == wanted else BEGINNING if known.startswith(wanted) else PART)
             for known, owners in _index(dataset).items()
@@ -111,6 +112,9 @@ def _named(dataset: Dataset, text: str) -> list[Match]:
             for entry, name in owners
         ]
     )
+    # Who types EGFR does not mean VEGFR2, but who types lymphoma may mean Hodgkin's.
+    is_name = bool(found) and found[0].fit == WHOLE
+    return [match for match in found if match.fit != PART or not is_name or match.entry.kind in _GROUPS]
 
 
 def _near(dataset: Dataset, text: str) -> list[Match]:
@@ -127,9 +131,9 @@ def _ranked(matches: Sequence[Match]) -> list[Match]:
         is_alias = match.fit != WHOLE and match.name != match.entry.names[0]
         return match.fit, is_alias, _KINDS.index(match.entry.kind), -match.entry.size
 
-    best: dict[tuple[Entry, str], Match] = {}
+    best: dict[tuple[Entry, Entry | None], Match] = {}
     for match in sorted(matches, key=rank):
-        best.setdefault((match.entry, match.tissue), match)
+        best.setdefault((match.entry, match.within), match)
     return list(best.values())
 
 

@@ -66,26 +66,41 @@ class Contrast:
         The rows are pathway, mutation, both, pathway_adds and mutation_adds.
         """
         plain, pathway = self._errors([]), self._errors([0])
+        weights = self._scores.weights[:, 0]
+
+        def best(errors: np.ndarray) -> np.ndarray:
+            """Undoing the harm of a useless feature is not adding anything."""
+            return min(errors, plain, key=lambda either: np.nansum(weights * either**2))
+
         steps = {"pathway": (pathway, plain)}
         if self.mutation:
             mutation, both = self._errors([1]), self._errors([0, 1])
             steps |= {
                 "mutation": (mutation, plain), "both": (both, plain),
-                "pathway_adds": (both, mutation), "mutation_adds": (both, pathway),
+                "pathway_adds": (both, best(mutation)), "mutation_adds": (both, best(pathway)),
             }  # fmt: skip
-        weights = self._scores.weights[:, 0]
         return pd.DataFrame(
             {name: held_out.explained(*step, plain, weights) for name, step in steps.items()}
         ).T
 
+    @property
+    def share(self) -> float:
+        """Of the variance in held-out lines, what the features predict together."""
+        return float(self.explained.at["both" if self.mutation else "pathway", "value"])
+
     @functools.cached_property
-    def predicted(self) -> pd.Series:
-        """By line id, measured or not: its score as the features predict it from the other lines."""
-        predicted, _ = held_out.predictions(self._features, self._scores, self.study.regression.strata)
-        return pd.Series(predicted, self.study.features.index).dropna()
+    def predicted(self) -> pd.DataFrame:
+        """By line id, measured or not: `fitted` and `held_out`.
+
+        Only the first is fit to rank lines. Among a few carriers, the second is lowest for the one that responds best.
+        """
+        made = held_out.predictions(self._features, self._scores, self.study.regression.strata)
+        return pd.DataFrame({"fitted": made.fitted, "held_out": made.held_out}, self.study.features.index)
 
     def _errors(self, columns: list[int]) -> np.ndarray:
-        return held_out.predictions(self._features[:, columns], self._scores, self.study.regression.strata)[1]
+        return held_out.predictions(
+            self._features[:, columns], self._scores, self.study.regression.strata
+        ).errors
 
     @property
     def _width(self) -> int:

@@ -4,6 +4,8 @@ Each line is left out in turn. For least squares that needs no refit: its error 
 leverage. The means of the strata count as part of the regression, so they are left out with it.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -15,8 +17,16 @@ from macau_explorer.engine.evidence.strata import Strata
 _RIDGE = 1e-6
 
 
-def predictions(features: np.ndarray, scores: Scores, strata: Strata) -> tuple[np.ndarray, np.ndarray]:
-    """For lines x features and one column of scores: each line's prediction, and its held-out error.
+class Predictions(NamedTuple):
+    """By line: `fitted` with its own score among the others, `held_out` without it, and the `errors` of that."""
+
+    fitted: np.ndarray
+    held_out: np.ndarray
+    errors: np.ndarray
+
+
+def predictions(features: np.ndarray, scores: Scores, strata: Strata) -> Predictions:
+    """For lines x features and one column of scores.
 
     A prediction is relative to the line's stratum, and is made for lines with no score too. Those have no error,
     and nor has a line that is alone in its stratum.
@@ -33,7 +43,7 @@ def predictions(features: np.ndarray, scores: Scores, strata: Strata) -> tuple[n
     is_held_out = (weights > 0) & (share < 1 - 1e-9)
     errors = np.divide(y - known @ slopes, 1 - leverage, out=np.full(len(y), np.nan), where=is_held_out)
     without_line = slopes - (known @ inverse) * (weights * np.nan_to_num(errors))[:, None]
-    return (x * without_line).sum(axis=1), errors
+    return Predictions(x @ slopes, (x * without_line).sum(axis=1), errors)
 
 
 def explained(errors: np.ndarray, before: np.ndarray, plain: np.ndarray, weights: np.ndarray) -> pd.Series:

@@ -18,7 +18,7 @@ def test_a_question_about_a_drug_takes_three_clicks(gdsc_tab):
     box.click()
     box.press_sequentially("mekinist lung")
     gdsc_tab.changing(page.get_by_role("option", name="Trametinib in Lung (NSCLC)").click)
-    expect(page.locator(".answers")).to_contain_text("More than KRAS?Yes.")
+    expect(page.locator(".answers")).to_contain_text("More than KRAS mutation?Yes.")
     with page.expect_download() as started:
         page.get_by_role("link", name="Download the order sheet").click()
     sheet = pd.read_csv(started.value.path())

@@ -159,3 +159,7 @@ def test_a_report_has_each_views_answers_figures_numbers_and_methods(demo):
         pd.read_csv(io.BytesIO(base64.b64decode(attached))), csv(addresses[0], "order")
     )
     assert not page.select("[src], link")
+
+
+def test_a_line_leads_on_in_its_own_tissue():
+    assert "tissue=breast" not in said("line?line=SKIN-001&tissue=breast")

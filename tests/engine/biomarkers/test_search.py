@@ -27,15 +27,18 @@ def test_what_people_type_leads(gdsc_results, text, kind, name):
 def test_two_targets_in_one_name_and_a_tissue_beside_a_name(gdsc_results):
     assert {match.entry.id for match in search(gdsc_results, "CDK4/6 inhibitor")} == {"CDK4", "CDK6"}
     found = search(gdsc_results, "trametinib in lung")
-    assert [(match.name, match.tissue) for match in found] == [
+    assert [(match.name, match.within.tissue) for match in found] == [
         ("Trametinib", "lung_NSCLC"),
         ("Trametinib", "lung_SCLC"),
     ]
     assert only_match(found) is None
-    assert only_match(search(gdsc_results, "ovarian olaparib")).tissue == "ovary"
+    assert only_match(search(gdsc_results, "ovarian olaparib")).within.tissue == "ovary"
+    assert only_match(search(gdsc_results, "cisplatin bladder")).within.tissue == "Bladder"
+    assert only_match(search(gdsc_results, "navitoclax AML")).within.id == "acute_myeloid_leukaemia"
+    assert only_match(search(gdsc_results, "EGFR mutant breast")).entry.id == "EGFR_mut"
 
 
 @given(st.text("aA1 /-,+i(\\αé'MEK", max_size=12))
 def test_any_text_gives_each_match_once(text):
     found = search(library.DATASETS.load("demo"), text)
-    assert len({(match.entry, match.tissue) for match in found}) == len(found)
+    assert len({(match.entry, match.within) for match in found}) == len(found)

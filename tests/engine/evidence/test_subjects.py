@@ -7,7 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from macau_explorer.api.work import computed
+from macau_explorer.engine.biomarkers import measured
+from macau_explorer.engine.biomarkers.ordering import both_ends
 from macau_explorer.engine.biomarkers.question import Question
+from macau_explorer.engine.data.drivers import marker_of
 from macau_explorer.engine.evidence import held_out
 from macau_explorer.engine.evidence.contrast import contrast
 from macau_explorer.engine.evidence.grades import Grade
@@ -30,7 +33,7 @@ def test_held_out_errors_are_those_of_refitting_without_each_line(seed, width):
     rng = np.random.default_rng(seed)
     groups, x, y = np.arange(24) % 3, rng.normal(size=(24, width)), rng.normal(size=24)
     weights = np.where(np.arange(24) < 3, 0, rng.uniform(1, 3, 24))
-    predicted, errors = held_out.predictions(x, Scores(y[:, None], weights[:, None]), Strata(groups))
+    _, predicted, errors = held_out.predictions(x, Scores(y[:, None], weights[:, None]), Strata(groups))
     for line in range(24):
         fitted = least_squares(x, groups, y, np.where(np.arange(24) == line, 0, weights))
         slopes, own = fitted[:width], groups == groups[line]
@@ -107,3 +110,17 @@ def test_a_targets_biomarkers_have_the_grades_of_its_evidence(demo):
     for row in listed[listed["grade"] != Grade.SHADOWED].itertuples():
         summary = find_pair(spec.fit_spec(line_features=row.kind), "total", "BRAF", row.feature).summary
         assert (row.grade, row.value) == (summary["grade"], pytest.approx(summary["effect"]))
+
+
+def test_the_best_responders_among_a_few_carriers_are_ordered(atlas):
+    subject = Subject.of_drug(atlas, find_drug(atlas, "erlotinib"))
+    question = Question(FitSpec(dataset="atlas", tissue="lung_NSCLC"), subject, asked_mutation="EGFR_mut")
+    chosen = both_ends(question.contrast.predicted["fitted"], 3, measured.scaled(atlas, subject))
+    assert {"HCC-827", "PC-14"} <= set(atlas.line_labels[chosen.index[chosen["is_high"]]])
+
+
+def test_a_mutation_that_defines_a_subtype_shows_as_that_subtype(atlas):
+    question = Question(FitSpec(dataset="atlas"), Subject.of_drug(atlas, find_drug(atlas, "nilotinib")))
+    assert (question.kinds_by_strength[0], question.subtype) == ("subtypes", "chronic_myeloid_leukaemia")
+    assert marker_of(atlas, question.subtype) == "BCR-ABL_mut"
+    assert question.predictor is None
