@@ -104,7 +104,7 @@ def _content(view: ValidationView) -> list[Block]:
     elif not gives_verdict(view.shared(), task):
         offer = job_box([_leading_task(view)], "Validate with these settings")
         chosen = [card(SETTINGS[view.setting], note(_MEANINGS[view.setting]), offer)]
-    return [judged, *chosen, _tissues_panel(view), _chains_panel(view)]
+    return [judged, *chosen, _tissues_panel(view), None if view.uses_everything else _chains_panel(view)]
 
 
 def _leading_task(view: ValidationView, spec: FitSpec | None = None) -> FoldsTask:
@@ -290,12 +290,11 @@ def _ridge_tissues_panel(view: ValidationView) -> Block:
         numbers=lambda: (
             scores[list(_HEADERS)[1:]].rename(columns=_HEADERS).reset_index(names="Tissue (lines)")
         ),
-        span=6,
     )
 
 
 def _chains_panel(view: ValidationView) -> Panel:
-    fit = read_fit(view.plain())
+    fit = read_fit(view)
     rhat, history = fit.effect().rhat, fit.arrays["training_rmse"]
     sweeps = np.arange(0, len(history), max(len(history) // _SWEEPS_DRAWN, 1))
     title = f"Training error [{common_unit(view.data())}]"

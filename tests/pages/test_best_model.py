@@ -94,6 +94,6 @@ def test_validation_with_everything_leaves_the_other_pages_on_pathways():
     address = "validation?dataset=demo&tissue=skin&model=joint&line_features=all&folds=3"
     view = resolve(address)[1]
     runner.run(view.task().ridge())
-    check_panels(address, "methods points tissues chains")
+    check_panels(address, "methods points tissues")
     assert panels(address)["methods"].table["Method"].tolist() == ["Kernel ridge"]
     assert view.shared().line_features == "pathways"

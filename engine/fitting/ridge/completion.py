@@ -43,6 +43,6 @@ def _factorise(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     for _ in range(_STEPS):
         basis = np.linalg.qr(completed @ right.T)[0]
         left, sizes, right = np.linalg.svd(basis.T @ completed, full_matrices=False)
-        signal = sizes**2 - sizes[-1] ** 2
+        signal = (sizes - sizes[-1]) * (sizes + sizes[-1])
         completed = np.where(seen, completed, basis @ (left * signal / np.maximum(sizes, 1e-12)) @ right)
     return completed, (right.T * np.sqrt(signal / len(values)))[:, :rank]

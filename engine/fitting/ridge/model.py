@@ -1,8 +1,9 @@
 """The kernel ridge's predictions, each with the standard deviation of a new measurement about it."""
 
 import functools
+import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from macau_explorer.engine.fitting.screens import ScreenScale
 
 # A drug's spread is drawn towards its screen's, as if by this many more lines.
 _PRIOR_LINES = 3
-_CHECKED_SHARE, _FEWEST_CHECKED = 0.1, 40
+_TENTHS, _FEWEST_CHECKED, _ENOUGH_CHECKED = 10, 20, 1000
 _MOST_MARKERS = 2000
 
 
@@ -63,15 +64,22 @@ class KernelRidge:
 
     def entries(self) -> Estimate:
         """For the training drugs and lines, from the lines' features and their other responses."""
-        guess = self._lines.left_out(self._filled)[0]
-        left = self._standard - guess
-        mean, variance = completion.expected(left)
+        (mean, sd), response = self._uncalibrated_entries(), self.training.response
         # Some measured entries are hidden and predicted, to learn how wide the intervals must be.
-        hidden = np.random.default_rng(0).random(left.shape) < _CHECKED_SHARE
-        hidden.flat[np.isfinite(left).argmax()] = False
-        trial, trial_variance = completion.expected(np.where(hidden, np.nan, left))
-        widening = _widening(((left - trial) / np.sqrt(trial_variance))[hidden])
-        return self._in_own_units(guess + mean, widening * np.sqrt(variance))
+        tenths = np.random.default_rng(0).integers(_TENTHS, size=response.shape)
+        rounds = min(math.ceil(_ENOUGH_CHECKED * _TENTHS / response.count().sum()), _TENTHS)
+        lines = {name: self.learnt[name] for name in ("line_weights", "line_inverse")}
+        errors = []
+        for hidden in (tenths == tenth for tenth in range(rounds)):
+            rest = KernelRidge(replace(self.training, response=response.mask(hidden)), dict(lines))
+            trial = rest._uncalibrated_entries()
+            errors.append(((response.to_numpy() - trial.mean) / trial.sd)[hidden])
+        return Estimate(mean, sd * _widening(np.concatenate(errors)))
+
+    def _uncalibrated_entries(self) -> Estimate:
+        guess = self._lines.left_out(self._filled)[0]
+        mean, variance = completion.expected(self._standard - guess)
+        return self._in_own_units(guess + mean, np.sqrt(variance))
 
     def new_lines(self, lines: Rows) -> Estimate:
         """For the training drugs."""

@@ -123,9 +123,11 @@ class ValidationTask(FoldsTask):
 
     def ridge(self) -> "RidgeValidationTask":
         """On the same folds, with the same lines and features to learn from."""
+        fitted = self.spec.fitted()
+        is_whole = fitted.tissue == PAN_CANCER and not fitted.mutation
         return RidgeValidationTask(
             spec=self.spec.without_sampler(),
-            widely=self.spec.uses_everything or self.spec.model.fits_tissues_together,
+            widely=is_whole or self.spec.uses_everything,
             **self.model_dump(exclude={"spec", "controls"}),
         )
 

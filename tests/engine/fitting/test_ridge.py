@@ -82,14 +82,17 @@ def test_a_line_with_few_measurements_gets_wider_intervals():
     assert np.corrcoef(mean[1, 70:], truth[1, 70:])[0, 1] > 0.95
 
 
+@pytest.mark.parametrize("is_small", [False, True])
 @pytest.mark.parametrize("setting", [1, 2, 3, 4])
-def test_intervals_hold_what_is_held_out(setting):
-    _, cohort, whole, plan = prepared("demo", setting)
+def test_intervals_hold_what_is_held_out(setting, is_small):
+    name = stored(simulate(tissues={"skin": 20}, drugs=16, targets=3).dataset) if is_small else "demo"
+    _, cohort, whole, plan = prepared(name, setting)
     errors = []
     for fold in (plan.fold(0, index) for index in range(4)):
         mean, sd = ridge.predict(cohort, whole, fold)
         errors += list(((fold.test(cohort).response - mean) / sd).stack().dropna())
-    assert 0.93 < np.mean(np.abs(errors) < 1.96) < 0.97
+    # A small screen has too few values to pin the share down as closely.
+    assert np.mean(np.abs(errors) < 1.96) == pytest.approx(0.95, abs=0.05 if is_small else 0.02)
 
 
 def by_macau(spec, cohort, whole, fold):
