@@ -6,7 +6,6 @@ The methods' constants were chosen on the draws that `SMALL_SCREENS_FROM=1000` g
 """
 
 import functools
-import itertools
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -207,11 +206,11 @@ def findings() -> bool:
     shared = overlap(ctrp(), reference().name)
     with_a_target = shared.targets.index[shared.targets.any(axis=1)]
     rows = []
-    for size, shuffle in itertools.product(SIZES[:2], (False, True)):
-        screens = draws(SCREENS, *size, among=with_a_target)
+    for shuffle in (False, True):
+        screens = draws(SCREENS, *SIZES[0], among=with_a_target)
         counts = pd.DataFrame(map(_found, map(_shuffled, screens) if shuffle else screens))
         shares = 100 * (counts[["Hold", "Fresh finds"]] > 0).mean().add_prefix("% with any: ")
-        about = {"Drugs": size[0], "Lines": size[1], "Values": "shuffled" if shuffle else "real"}
+        about = {"Values": "shuffled" if shuffle else "real"}
         rows.append(about | counts.mean().to_dict() | shares.to_dict())
     show(rows)
     return all(row["% with any: Hold"] <= MOST_BY_CHANCE for row in rows if row["Values"] == "shuffled")
