@@ -67,7 +67,7 @@ def next_lines(view: ScreenView, drug: str) -> list[Block]:
             card("No order sheet", note(f"Too few of these lines are left to test {name} on.")),
         ]
     by_name = dict(zip(shared.reference.line_labels, shared.reference.lines.index, strict=True))
-    links = {"Line": lambda row: to_page(by_name[row["Line"].partition("\n")[0]])}
+    links = {"Line": lambda row: to_page(by_name[row["Line"]])}
     return [predictions, replace(sheet, about=view.about_drug(drug, with_lines=True), links=links)]
 
 
