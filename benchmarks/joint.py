@@ -4,6 +4,7 @@ python -m benchmarks.joint [SECTION ...]
 """
 
 import functools
+import itertools
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -158,13 +159,12 @@ def everything_sums(cohort: Cohort, spec: FitSpec, fold: Fold) -> np.ndarray:
 
 def everything() -> None:
     print(f"The joint model on gdsc with all features and the atlas, in chains of {TEST_SWEEPS} sweeps")
-    for setting in GOALS:
-        specs = (
-            FitSpec(dataset="gdsc", model="joint", line_features="all", sweeps=TEST_SWEEPS, seed=seed)
-            for seed in FOLD_SEEDS
+    for setting, seed in itertools.product(GOALS, FOLD_SEEDS):
+        spec = FitSpec(dataset="gdsc", model="joint", line_features="all", sweeps=TEST_SWEEPS, seed=seed)
+        print(
+            f"  setting {setting}, seed {seed}: {over_folds(everything_sums, spec, setting).mean():.3f}",
+            flush=True,
         )
-        by_seed = [over_folds(everything_sums, spec, setting).mean() for spec in specs]
-        print(f"  setting {setting}: {np.mean(by_seed):.3f} (by seed {np.round(by_seed, 3)})", flush=True)
 
 
 def fitted(spec: FitSpec) -> Fit:

@@ -18,6 +18,7 @@ from macau_explorer.engine.biomarkers.question import Question
 from macau_explorer.engine.data.dataset import Dataset, subtype_label
 from macau_explorer.engine.evidence.subjects import Subject
 from macau_explorer.engine.fitting.spec import FitSpec
+from macau_explorer.engine.jobs import store
 from macau_explorer.engine.prediction.choice import every_line_task
 from macau_explorer.engine.prediction.line_ranking import Contest, better_ranking, held_out_sensitivity
 from macau_explorer.engine.text import sentences
@@ -42,10 +43,7 @@ def order_panel(view: SubjectView, question: Question) -> Panel | None:
         if len(offered) > 1 or view.subtype
         else None,
     ]
-    can_try_model = (
-        not (view.pathway or view.against)
-        and held_out_sensitivity(dataset, list(question.subject.drugs)) is None
-    )
+    can_try_model = not (view.pathway or view.against) and store.find(every_line_task(view.dataset)) is None
     ranking = scaled if predicted is None else predicted
     sheet = order_sheet(
         dataset,
@@ -57,7 +55,7 @@ def order_panel(view: SubjectView, question: Question) -> Panel | None:
         mutations=[question.mutation],
         footer=[
             html.Div(settings, className="controls"),
-            job_box([every_line_task(view.dataset)], ("Try ranking by all that is known of the lines"))
+            job_box([every_line_task(view.dataset)], "Try ranking by all that is known of the lines")
             if can_try_model
             else None,
         ],
