@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from macau_explorer.engine.macau.compilation import kernel
-from macau_explorer.engine.macau.layout import BLOCK, as_lanes, blocked_array, lane_array
+from macau_explorer.engine.macau.layout import BLOCK, as_lanes, blocked_array, is_sparse, lane_array
 from macau_explorer.engine.macau.noise import draw_gamma, fill_normal
 from macau_explorer.engine.macau.packs import fill, fill_block, load, load_block, sqrt, store
 from macau_explorer.engine.macau.problem import LANES, Features
@@ -64,16 +64,19 @@ def new_columns(features: Features, rank: int) -> Columns:
 
 def _entries(features: Features) -> tuple[sp.csc_array, np.ndarray]:
     """Where any lane has a value, and those values in column order."""
-    if features.values.ndim == 3:
-        by_feature = features.values.transpose(1, 0, 2)
+    values, order = features.values, features.order
+    if order is not None and not is_sparse(values):
+        values = values[order].transpose(0, 2, 1)
+    if values.ndim == 3:
+        by_feature = values.transpose(1, 0, 2)
         used = by_feature.any(axis=2)
         return sp.csc_array(used.T), by_feature[used].astype(np.float32)
-    if features.order is None:
-        matrix = sp.csc_array(features.values, dtype=np.float32, copy=True)
+    if order is None:
+        matrix = sp.csc_array(values, dtype=np.float32, copy=True)
         matrix.sum_duplicates()
         return matrix, matrix.data[:, None]
-    rows = sp.csr_array(features.values, dtype=np.float32)
-    lanes = [rows[order] for order in features.order.T]
+    rows = sp.csr_array(values, dtype=np.float32)
+    lanes = [rows[lane] for lane in order.T]
     pattern = sp.csc_array(sum(abs(lane) for lane in lanes))
     if not pattern.nnz:
         return pattern, np.zeros((0, LANES), np.float32)

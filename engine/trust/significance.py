@@ -209,7 +209,11 @@ def _refit(
 
     assert problem.line_features is not None
     shuffled = shuffle(problem.line_features, np.random.default_rng([*seed, 1]))
-    weights = Weights(reporting.rows, reporting.readout, spread=False)
+    # A mean can be read out once at the end, which is less work unless the readout narrows it.
+    readout = reporting.readout
+    deferred = readout is not None and readout.shape[0] <= readout.shape[1]
+    weights = Weights(reporting.rows, None if deferred else readout, spread=False)
     run_batch(replace(problem, line_features=shuffled), seed=seed, summaries=[weights], progress=progress)
-    layers = reporting.split(weights.mean[0] / np.float32(reporting.scale))
+    means = weights.mean[0] @ readout if deferred else weights.mean[0]
+    layers = reporting.split(means / np.float32(reporting.scale))
     return {"weights": np.stack(list(layers.values()), axis=1)}
