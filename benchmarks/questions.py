@@ -1,4 +1,4 @@
-"""The pages of a drug, a target, a line and a feature: how fast they answer, and whether their order sheets hold."""
+"""The pages of a drug, a target, a line and a feature: their speed, false finds and order sheets."""
 
 import time
 
@@ -14,9 +14,12 @@ from macau_explorer.engine.biomarkers.catalogue import catalogue
 from macau_explorer.engine.biomarkers.ordering import both_ends
 from macau_explorer.engine.biomarkers.question import Question
 from macau_explorer.engine.data.dataset import PAN_CANCER
+from macau_explorer.engine.evidence.cells import adjusted
 from macau_explorer.engine.evidence.findings import read_findings
-from macau_explorer.engine.evidence.subjects import Subject, find_drug
+from macau_explorer.engine.evidence.regression import p_value
+from macau_explorer.engine.evidence.subjects import Subject, cohort_study, find_drug
 from macau_explorer.engine.fitting.spec import FitSpec
+from tests.engine.evidence.planting import without_signal
 from tests.servers import running_server
 from tests.visitors import Visitor, faults
 
@@ -31,7 +34,7 @@ PAGES = {
     "Mutation": ("feature", "mutation", {}),
     "Line": ("line", "line", {}),
 }
-FEWEST_LINES_IN_BOTH = 25
+FEWEST_LINES_IN_BOTH, MOST_FALSE_PERCENT = 25, 12
 
 
 def addresses(rng: np.random.Generator) -> dict[str, list[str]]:
@@ -85,6 +88,30 @@ def pages() -> bool:
     return bool(max(row["95th percentile, ms"] for row in rows) < MOST_MILLISECONDS)
 
 
+def null() -> bool:
+    """How often a single drug has a pathway find in a tissue, when pathways are shuffled within subtype."""
+    library.prepare_built_ins()
+    atlas, rows = library.DATASETS.load("atlas"), []
+    for seed in range(2):
+        variant = without_signal(atlas, np.random.default_rng(seed))
+        for tissue in atlas.tissues:
+            study = cohort_study(variant.spec(tissue=tissue))
+            compounds = atlas.first_drugs[study.sensitivity.columns].to_numpy(object)
+            scores = study.scores(compounds[:, None] == np.unique(compounds))
+            for p, lines in zip(
+                p_value(study.regression.z(scores)), (scores.weights > 0).sum(axis=0), strict=True
+            ):
+                if np.isfinite(p).any():
+                    rows.append({"lines": lines, "q": np.nanmin(adjusted(p))})
+    tested = pd.DataFrame(rows)
+    shares = pd.DataFrame(
+        {"q < 0.1, %": 100 * (tested["q"] < 0.1), "q < 0.01, %": 100 * (tested["q"] < 0.01)}
+    )
+    by_size = shares.groupby(pd.cut(tested["lines"], [0, 10, 15, 25, 50, 200])).mean()
+    show(by_size.reset_index(), 1)
+    return bool(by_size["q < 0.1, %"].max() <= MOST_FALSE_PERCENT)
+
+
 def sheets() -> None:
     """Lines are chosen from GDSC2 alone, and judged by CTRPv2, among the lines that both measured."""
     library.prepare_built_ins()
@@ -120,4 +147,4 @@ def _judged(is_high: pd.Series, truth: pd.Series) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    run_sections(__doc__, {"pages": pages, "sheets": sheets})
+    run_sections(__doc__, {"pages": pages, "null": null, "sheets": sheets})

@@ -13,6 +13,7 @@ from macau_explorer.components.links import download_link, link
 from macau_explorer.components.order_sheet import ordered_lines
 from macau_explorer.components.page import Panel
 from macau_explorer.components.subject.view import SubjectView, feature_controls
+from macau_explorer.engine import library
 from macau_explorer.engine.biomarkers.question import Question
 from macau_explorer.engine.data.dataset import MUTATIONS, PAN_CANCER, PATHWAYS, subtype_label
 from macau_explorer.engine.data.drivers import marker_of, typical_subtype
@@ -168,6 +169,9 @@ def _next_steps(view: SubjectView, question: Question, sheet: Panel | None) -> l
         else button_link("Look in all tissues", link(path, view, tissue=PAN_CANCER)),
         button_link("Evidence", link("evidence", view.shared(line_features=PATHWAYS), pathway=pathway, **own))
         if has_findings(question.spec, subject)
+        else None,
+        button_link("Measured combinations", link("combinations", view.shared(line_features=PATHWAYS), **own))
+        if library.screens_beside(view.data())
         else None,
         button_link(
             "Raw responses", link("scatter", view.shared(line_features=PATHWAYS), pathway=pathway, **own)
