@@ -90,7 +90,7 @@ def _content(view: ValidationView) -> list[Block]:
         # Other views share these baselines, which say little alone.
         found = []
     judged = card(
-        f"{view.cohort_label()}: the verdict",
+        f"{view.cohort_label()}: the verdict{' on pathways alone' if view.uses_everything else ''}",
         verdict(view.shared(), linked=False),
         note(
             "This is the heatmap's verdict too. It always rests on new lines in the standard folds, against "
@@ -101,10 +101,13 @@ def _content(view: ValidationView) -> list[Block]:
     chosen: list[Block] = []
     if found:
         chosen = [_methods_panel(view, found), _points_panel(view, found[-1 if view.uses_everything else 0])]
-    elif not gives_verdict(view.shared(), task):
+    elif view.uses_everything or not gives_verdict(view, task):
         offer = job_box([_leading_task(view)], "Validate with these settings")
         chosen = [card(SETTINGS[view.setting], note(_MEANINGS[view.setting]), offer)]
-    return [judged, *chosen, _tissues_panel(view), None if view.uses_everything else _chains_panel(view)]
+    if view.uses_everything:
+        # The verdict is about the heatmap, and so not what was asked for.
+        return [*chosen, _tissues_panel(view), judged]
+    return [judged, *chosen, _tissues_panel(view), _chains_panel(view)]
 
 
 def _leading_task(view: ValidationView, spec: FitSpec | None = None) -> FoldsTask:
