@@ -84,7 +84,8 @@ def skill() -> bool:
 
 
 def _skills(spec: FitSpec, screen: str) -> dict:
-    (checked,) = computed(store.require, DeltaPaTask.of(spec, screen))
+    # Delta PA learns nothing from the folds, so one draw of them is enough.
+    (checked,) = computed(store.require, DeltaPaTask.of(ATLAS, screen))
     return computed(read_forecast, spec, screen).skills | read_skills(checked)
 
 

@@ -20,7 +20,6 @@ from macau_explorer.engine.data.dataset import PAN_CANCER, tissue_label
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.jobs.store import Pending
 from macau_explorer.engine.synergy.predicted.forecast import Forecast, cohort_lines, drug_named, read_forecast
-from macau_explorer.engine.synergy.predicted.held_out import FOLDS
 from macau_explorer.engine.synergy.predicted.line_choice import LineChoice, choose_lines, other_lines
 from macau_explorer.engine.synergy.predicted.task import ForecastTask
 from macau_explorer.engine.text import counted, sentences
@@ -232,7 +231,7 @@ def _methods(view: PredictedPairsView) -> str:
         f"Synergy scores of {view.about()['Screen']} were modelled by a Gaussian process over drug pairs and cell "
         "lines. Drugs were compared by identity, targets and single-drug response profiles, and lines by identity, "
         f"tissue, pathway activity, mutations and single-drug responses in {view.data().title}. The variances of "
-        f"these terms were estimated by marginal likelihood, anew within each of {FOLDS} cross-validation folds. "
+        f"these terms were estimated by marginal likelihood, anew within each cross-validation fold. "
         "Intervals are 95% conformal intervals from the held-out errors. A pair's lines were ranked by whichever of "
         "this model, shrunken means and Delta PA had the highest lower confidence limit of held-out correlation."
     )

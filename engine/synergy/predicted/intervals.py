@@ -49,12 +49,15 @@ class Intervals:
             scores.pairs[:, pair],
             {setting: scores.listed - predicted[setting] for setting in SETTINGS},
         )
-        growth = _growth(abs(tamed(errors[NEW_CELLS], _WILDEST)), abs(predicted[NEW_CELLS] - middle))
+        # The spreads are learnt from the scores that were predicted, which in a large screen are a part.
+        known = np.isfinite(errors[NEW_CELLS])
+        growth = _growth(_sizes(errors[NEW_CELLS]), abs(predicted[NEW_CELLS][known] - middle))
         for setting in SETTINGS:
             errors[setting] /= 1 + growth * abs(predicted[setting] - middle)
-        sizes = abs(tamed(errors[NEW_CELLS], _WILDEST))
-        line_spreads = _spreads(sizes, line, len(described.lines))
-        drug_spreads = _spreads(np.tile(sizes / line_spreads[line], 2), drugs.ravel(), len(scores.drugs))
+        sizes = _sizes(errors[NEW_CELLS])
+        line_spreads = _spreads(sizes, line[known], len(described.lines))
+        by_drug = np.tile(sizes / line_spreads[line[known]], 2)
+        drug_spreads = _spreads(by_drug, drugs[:, known].ravel(), len(scores.drugs))
         for setting in SETTINGS:
             errors[setting] /= drug_spreads[drugs].mean(axis=0)
         for setting in (NEW_PAIRS, NEW_CELLS):
@@ -91,6 +94,10 @@ class Intervals:
         return np.asarray(1 + self.growth * abs(predicted - self.middle))
 
 
+def _sizes(errors: np.ndarray) -> np.ndarray:
+    return np.asarray(abs(tamed(errors[np.isfinite(errors)], _WILDEST)))
+
+
 def _growth(sizes: np.ndarray, distances: np.ndarray) -> float:
     """Bold predictions err most, and they are the ones that are acted on."""
     if len(sizes) < _FEWEST_FOR_GROWTH or not np.ptp(distances) > 0:
@@ -101,9 +108,8 @@ def _growth(sizes: np.ndarray, distances: np.ndarray) -> float:
 
 
 def _spreads(sizes: np.ndarray, owners: np.ndarray, count: int) -> np.ndarray:
-    known = np.isfinite(sizes)
-    relative = sizes[known] / (sizes[known].mean() or 1)
-    total, number = (np.bincount(owners[known], weights, count) for weights in (relative, None))
+    relative = sizes / (sizes.mean() or 1)
+    total, number = (np.bincount(owners, weights, count) for weights in (relative, None))
     return np.asarray((total + _AVERAGE_ERRORS) / (number + _AVERAGE_ERRORS))
 
 

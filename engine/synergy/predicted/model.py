@@ -12,15 +12,15 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse.linalg import LinearOperator, cg
+from scipy.sparse.linalg import LinearOperator, minres
 
 from macau_explorer.engine.synergy.predicted.bases import BASES, Bases, Features
 from macau_explorer.engine.synergy.predicted.descriptions import LIKENESSES
 from macau_explorer.engine.synergy.predicted.scores import tamed
 
 TERMS = (*LIKENESSES, "slope")
-_ROUNDS, _STEPS_IN_A_ROUND, _MOST_STEPS = 10, 20, 500
-_LEARNING_TOLERANCE, _TOLERANCE = 0.03, 0.01
+_ROUNDS, _STEPS_IN_A_ROUND, _MOST_STEPS = 10, 20, 150
+_TOLERANCE = 0.03
 _FEWEST_TO_LEARN_FROM = 30
 # A few dozen variances need no more scores than this.
 _MOST_TO_LEARN_FROM = 15_000
@@ -85,9 +85,7 @@ class Predictor:
         self._variances = model.variances.by_basis()
         grid = np.zeros(bases.scores.values.shape, np.float32)
         grid[bases.scores.cells] = model.dual
-        slopes = (grid * _single_agents(bases, bases.scores.pairs, np.arange(len(bases.scores.lines)))).sum(
-            axis=1
-        )
+        slopes = np.bincount(bases.scores.cells[0], model.dual * _single_agents(bases), len(grid))
         self._effects = {
             name: (features.T @ grid, features.T @ slopes)
             for name, features in bases.of(bases.scores.pairs, self._variances).items()
@@ -115,7 +113,7 @@ def fit(bases: Bases, variances: Variances, training: np.ndarray) -> Model:
     centre, scale, scaled = _standardised(bases.scores.listed[training])
     dual = np.zeros(len(training), np.float32)
     covariance = _Covariance(bases, training, variances.by_basis())
-    dual[training] = scale * covariance.solve(variances, scaled, _TOLERANCE, _MOST_STEPS)
+    dual[training] = scale * covariance.solve(variances, scaled, _MOST_STEPS)
     return Model(variances, centre, dual)
 
 
@@ -128,11 +126,11 @@ def learn_variances(bases: Bases, training: np.ndarray, rng: np.random.Generator
         return _START
     training = _among_some_drugs(bases, training, rng)
     covariance, scaled = _Covariance(bases, training), _standardised(bases.scores.listed[training])[2]
-    probe = rng.choice(np.array([-1, 1], np.float32), len(scaled))
+    probe = rng.choice([-1.0, 1.0], len(scaled))
     found, dual, probed = _START, None, None
     for _ in range(_ROUNDS):
-        dual = covariance.solve(found, scaled, _LEARNING_TOLERANCE, _STEPS_IN_A_ROUND, dual)
-        probed = covariance.solve(found, probe, _LEARNING_TOLERANCE, _STEPS_IN_A_ROUND, probed)
+        dual = covariance.solve(found, scaled, _STEPS_IN_A_ROUND, dual)
+        probed = covariance.solve(found, probe, _STEPS_IN_A_ROUND, probed)
         squares = found.terms**2 * covariance.products(dual, dual)
         effects = found.terms * covariance.products(probed, probe).clip(0)
         terms = (squares + _PRIOR_EFFECTS * _START.terms) / (effects + _PRIOR_EFFECTS)
@@ -151,21 +149,22 @@ class _Covariance:
         (rows, row_of), (lines, column_of) = (
             np.unique(side[training], return_inverse=True) for side in bases.scores.cells
         )
-        self._shape, self._places = (len(rows), len(lines)), row_of * len(lines) + column_of
-        pairs = bases.scores.pairs[:, rows]
+        self._shape, self._rows, self._places = (
+            (len(rows), len(lines)),
+            row_of,
+            row_of * len(lines) + column_of,
+        )
         # A sparse matrix takes long to transpose.
-        self._features = {name: (each, each.T) for name, each in bases.of(pairs, wanted).items()}
+        self._features = {
+            name: (each, each.T) for name, each in bases.of(bases.scores.pairs[:, rows], wanted).items()
+        }
         self._likeness = bases.described.likeness[:, lines][:, :, lines]
-        self._single_agents = _single_agents(bases, pairs, lines)
+        self._single_agents = _single_agents(bases)[training]
 
     def solve(
-        self,
-        variances: Variances,
-        values: np.ndarray,
-        tolerance: float,
-        steps: int,
-        start: np.ndarray | None = None,
+        self, variances: Variances, values: np.ndarray, steps: int, start: np.ndarray | None = None
     ) -> np.ndarray:
+        """By MINRES, whose predictions are sound even where the steps run out, unlike those of conjugate gradients."""
         used = [
             (*self._features[name], np.tensordot(row[:-1], self._likeness, 1), row[-1])
             for name, row in variances.by_basis().items()
@@ -173,18 +172,17 @@ class _Covariance:
 
         def times(vector: np.ndarray) -> np.ndarray:
             grid, along = self._spread(vector)
-            result, slopes = np.zeros_like(grid), np.zeros_like(along)
+            result, slopes = variances.noise * vector, np.zeros_like(along)
             for features, transposed, likeness, slope in used:
                 narrow = features.shape[1] < len(grid)
-                result += features @ (
-                    (transposed @ grid) @ likeness if narrow else transposed @ (grid @ likeness)
-                )
+                effects = (transposed @ grid) @ likeness if narrow else transposed @ (grid @ likeness)
+                result += (features @ effects).ravel()[self._places]
                 slopes += slope * (features @ (transposed @ along))
-            result += slopes[:, None] * self._single_agents
-            return np.asarray(result.ravel()[self._places] + np.float32(variances.noise) * vector)
+            return np.asarray(result + slopes[self._rows] * self._single_agents)
 
-        operator = LinearOperator((len(values), len(values)), times, dtype=np.float32)
-        return np.asarray(cg(operator, values, start, rtol=tolerance, maxiter=steps)[0])
+        operator = LinearOperator((len(values), len(values)), times, dtype=float)
+        # SciPy's tolerance is relative to the size of the covariance, which grows with the number of scores.
+        return np.asarray(minres(operator, values, start, rtol=_TOLERANCE / len(values), maxiter=steps)[0])
 
     def products(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """BASES x TERMS: first · K · second, where K is the term's covariance at a variance of 1."""
@@ -203,18 +201,20 @@ class _Covariance:
         """As a grid, and each pair's product of that with its single agents' sensitivity."""
         grid = np.zeros(self._shape, np.float32)
         grid.ravel()[self._places] = vector
-        return grid, np.einsum("pl,pl->p", grid, self._single_agents)
+        return grid, np.bincount(self._rows, vector * self._single_agents).astype(np.float32)
 
 
-def _single_agents(bases: Bases, pairs: np.ndarray, lines: np.ndarray) -> np.ndarray:
-    return np.asarray(bases.described.sensitivity[:, lines][pairs].mean(axis=0))
+def _single_agents(bases: Bases) -> np.ndarray:
+    """For each score, the line's mean sensitivity to the two drugs alone."""
+    pair, line = bases.scores.cells
+    return np.asarray(bases.described.sensitivity[bases.scores.pairs[:, pair], line].mean(axis=0))
 
 
 def _standardised(values: np.ndarray) -> tuple[float, float, np.ndarray]:
     """Their mean, their standard deviation and their z-scores."""
     values = tamed(values, _WILDEST)
     centre, scale = float(values.mean()), float(values.std()) or 1.0
-    return centre, scale, ((values - centre) / scale).astype(np.float32)
+    return centre, scale, (values - centre) / scale
 
 
 def _among_some_drugs(bases: Bases, training: np.ndarray, rng: np.random.Generator) -> np.ndarray:

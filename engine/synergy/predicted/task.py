@@ -24,7 +24,7 @@ from macau_explorer.engine.synergy.predicted.scores import Scores
 from macau_explorer.engine.synergy.predicted.skill import Comparison, measure_skills
 
 FEWEST_SCORES, MOST_LINES, MOST_CELLS = 10, 2000, 25_000_000
-_SECONDS_TO_LEARN, _SECONDS_PER_CELL = 0.4, 6e-6
+_SECONDS_TO_LEARN, _SECONDS_PER_CELL = 0.5, 4e-6
 _Parts = TypeVar("_Parts")
 
 
@@ -67,7 +67,9 @@ class ForecastTask(ScreenTask):
         return f"Predicted pairs: {self.combinations().title} · {self.spec.data().title}"
 
     def effort(self) -> Effort:
-        return Effort(FOLDS + 1, _SECONDS_TO_LEARN + self.measured().synergy.size * _SECONDS_PER_CELL)
+        folds = held_out.fold_count(self.scores())
+        fits = len(held_out.SETTINGS) if folds == FOLDS else 1
+        return Effort(folds + 1, _SECONDS_TO_LEARN + fits * self.scores().values.size * _SECONDS_PER_CELL)
 
     def check(self) -> None:
         """Refuse a screen that is too small or too large."""
@@ -84,7 +86,10 @@ class ForecastTask(ScreenTask):
         self.check()
         bases, seed = self.bases(), self.spec.seed
         folds = held_out.assign_folds(bases.scores, bases.described.classes, seed)
-        each_fold = [functools.partial(_predict_fold, bases, folds, fold, seed) for fold in range(FOLDS)]
+        each_fold = [
+            functools.partial(_predict_fold, bases, folds, fold, seed)
+            for fold in range(held_out.fold_count(bases.scores))
+        ]
         return [*each_fold, functools.partial(_fit_all, bases, seed)]
 
     def combine(self, batches: Sequence[Arrays]) -> Arrays:

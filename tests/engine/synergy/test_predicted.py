@@ -98,11 +98,25 @@ def test_the_noise_is_learnt(demo):
     assert learnt.noise * bases.scores.listed.var() == pytest.approx(5**2, rel=0.2)
 
 
+def test_a_large_screen_is_checked_on_one_fold(demo, monkeypatch):
+    monkeypatch.setattr(held_out, "_MOST_CELLS_FOR_ALL_FOLDS", 0)
+    screen, truth = planted(demo.dataset, kept=0.9, seed=2)
+    table = combined(screen).set_index(KEY)
+    assert len(ForecastTask.of(DEMO, "ours").batches()) == 2
+    assert table.attrs["notes"][1].startswith("The lines of an untested pair: Better than chance")
+    again = truth[table.index] + np.random.default_rng(1).normal(0, 5, len(table))
+    assert 0.92 < again.between(table["low"], table["high"]).mean() < 0.995
+
+
+@pytest.mark.parametrize("most_cells", [0, 1000])
 @pytest.mark.parametrize("setting", held_out.SETTINGS)
-def test_held_out_scores_have_no_say_in_their_predictions(demo, setting):
+def test_held_out_scores_have_no_say_in_their_predictions(demo, setting, most_cells, monkeypatch):
+    monkeypatch.setattr(held_out, "_MOST_CELLS_FOR_ALL_FOLDS", most_cells)
     bases = bases_of(planted(demo.dataset, drugs=12, lines=10)[0])
     folds = held_out.assign_folds(bases.scores, bases.described.classes, 0)
-    hidden = (folds["pairs"] == 0) | (folds["lines"] == 0) if setting == "both" else folds[setting] == 0
+    hidden = np.any(
+        [folds[part] == 0 for part in {"both": ["pairs", "lines", "both"]}.get(setting, [setting])], axis=0
+    )
     values = bases.scores.values.copy()
     values[bases.scores.cells] += 30 * hidden
     changed = type(bases)(replace(bases.scores, values=values), bases.described)
