@@ -269,7 +269,7 @@ def speed() -> bool:
         seconds, peak = command(f"combine atlas --screen {screen} --ranked --out -")
         a, b = task.scores().drugs[task.scores().pairs[:, 0]]
         start = f"predicted-pairs?dataset=atlas&screen={screen}"
-        views = ["", "&tissue=breast&untested=true", f"&drug_a={a}", f"&drug_a={a}&drug_b={b}"]
+        views = ["", "&tissue=breast", f"&drug_a={a}", f"&drug_a={a}&drug_b={b}"]
         computed(store.require, DeltaPaTask.of(ATLAS, screen))
         with running_server(settings.home(), mirror=settings.mirror()) as server:
             visitor = Visitor(server.url)

@@ -12,7 +12,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse.linalg import LinearOperator, minres
+from scipy.sparse.linalg import LinearOperator, cg, minres
 
 from macau_explorer.engine.synergy.predicted.bases import BASES, Bases, Features
 from macau_explorer.engine.synergy.predicted.descriptions import LIKENESSES
@@ -113,7 +113,12 @@ def fit(bases: Bases, variances: Variances, training: np.ndarray) -> Model:
     centre, scale, scaled = _standardised(bases.scores.listed[training])
     dual = np.zeros(len(training), np.float32)
     covariance = _Covariance(bases, training, variances.by_basis())
-    dual[training] = scale * covariance.solve(variances, scaled, _MOST_STEPS)
+    # Unlike conjugate gradients, MINRES predicts soundly where the steps run out. Its tolerance is relative to the
+    # size of the covariance, which grows with the number of scores.
+    solved, _ = minres(
+        covariance.operator(variances), scaled, rtol=_TOLERANCE / len(scaled), maxiter=_MOST_STEPS
+    )
+    dual[training] = scale * solved
     return Model(variances, centre, dual)
 
 
@@ -128,9 +133,10 @@ def learn_variances(bases: Bases, training: np.ndarray, rng: np.random.Generator
     covariance, scaled = _Covariance(bases, training), _standardised(bases.scores.listed[training])[2]
     probe = rng.choice([-1.0, 1.0], len(scaled))
     found, dual, probed = _START, None, None
-    for _ in range(_ROUNDS):
-        dual = covariance.solve(found, scaled, _STEPS_IN_A_ROUND, dual)
-        probed = covariance.solve(found, probe, _STEPS_IN_A_ROUND, probed)
+    for _round in range(_ROUNDS):
+        operator = covariance.operator(found)
+        dual, _ = cg(operator, scaled, dual, rtol=_TOLERANCE, maxiter=_STEPS_IN_A_ROUND)
+        probed, _ = cg(operator, probe, probed, rtol=_TOLERANCE, maxiter=_STEPS_IN_A_ROUND)
         squares = found.terms**2 * covariance.products(dual, dual)
         effects = found.terms * covariance.products(probed, probe).clip(0)
         terms = (squares + _PRIOR_EFFECTS * _START.terms) / (effects + _PRIOR_EFFECTS)
@@ -161,10 +167,7 @@ class _Covariance:
         self._likeness = bases.described.likeness[:, lines][:, :, lines]
         self._single_agents = _single_agents(bases)[training]
 
-    def solve(
-        self, variances: Variances, values: np.ndarray, steps: int, start: np.ndarray | None = None
-    ) -> np.ndarray:
-        """By MINRES, whose predictions are sound even where the steps run out, unlike those of conjugate gradients."""
+    def operator(self, variances: Variances) -> LinearOperator:
         used = [
             (*self._features[name], np.tensordot(row[:-1], self._likeness, 1), row[-1])
             for name, row in variances.by_basis().items()
@@ -180,9 +183,7 @@ class _Covariance:
                 slopes += slope * (features @ (transposed @ along))
             return np.asarray(result + slopes[self._rows] * self._single_agents)
 
-        operator = LinearOperator((len(values), len(values)), times, dtype=float)
-        # SciPy's tolerance is relative to the size of the covariance, which grows with the number of scores.
-        return np.asarray(minres(operator, values, start, rtol=_TOLERANCE / len(values), maxiter=steps)[0])
+        return LinearOperator((len(self._rows), len(self._rows)), times, dtype=float)
 
     def products(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """BASES x TERMS: first · K · second, where K is the term's covariance at a variance of 1."""
@@ -214,7 +215,8 @@ def _standardised(values: np.ndarray) -> tuple[float, float, np.ndarray]:
     """Their mean, their standard deviation and their z-scores."""
     values = tamed(values, _WILDEST)
     centre, scale = float(values.mean()), float(values.std()) or 1.0
-    return centre, scale, (values - centre) / scale
+    # Rounded, so that the scores' unit leaves no trace in the last digits, which the learning would magnify.
+    return centre, scale, ((values - centre) / scale).astype(np.float32).astype(float)
 
 
 def _among_some_drugs(bases: Bases, training: np.ndarray, rng: np.random.Generator) -> np.ndarray:
