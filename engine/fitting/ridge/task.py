@@ -36,15 +36,16 @@ class RidgeTask(SpecTask):
         return [functools.partial(_learn, everything.select_whole(self.spec), len(self.spec.data().response))]
 
 
-def ridge_seconds(spec: FitSpec) -> float:
-    """A guess at learning it for one kind of prediction, from the spec's lines."""
+def ridge_seconds(spec: FitSpec, *, drugs: bool = True, lines: bool = True) -> float:
+    """A guess at learning it from the spec's lines, with kernels between drugs, between lines, or both."""
     dataset, sizes = spec.data(), (everything.drug_count(spec), len(select_lines(spec)))
     main = dataset.features("line", spec.plain().line_features)
     tables = [main, *(everything.line_blocks(dataset).values() if spec.uses_everything else ())]
     widths = dataset.features("drug", spec.drug_features).shape[1], sum(table.shape[1] for table in tables)
     return _SECONDS_PER_RESPONSE * sizes[0] * sizes[1] + sum(
         min(size, MOST_ROWS) ** 2 * (_SECONDS_PER_PAIR + _SECONDS_PER_PRODUCT * width)
-        for size, width in zip(sizes, widths, strict=True)
+        for size, width, is_needed in zip(sizes, widths, (drugs, lines), strict=True)
+        if is_needed
     )
 
 

@@ -201,7 +201,10 @@ class RidgeValidationTask(FoldsTask):
         return result | kept | {"drugs": first[0]["drugs"]}
 
     def _fit_seconds(self) -> float:
-        return ridge_seconds(everything.whole_spec(self.spec) if self.widely else self.spec.fitted())
+        spec = everything.whole_spec(self.spec) if self.widely else self.spec.fitted()
+        seconds = ridge_seconds(spec, drugs=self.setting in (2, 4), lines=self.setting != 2)
+        # Entries are predicted again with some hidden, to scale their intervals.
+        return 2 * seconds if self.setting == 3 else seconds
 
     def _scorer(self, cohort: Cohort, repeat: int, index: int) -> Scorer:
         whole = (
