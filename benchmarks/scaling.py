@@ -117,7 +117,7 @@ def _browsing() -> Iterator[tuple[Visitor, Callable[[], Tab]]]:
 def _time_views(visitor: Visitor, tab: Tab, views: Mapping[str, str], cohort: str) -> bool:
     """The 95th percentile of the server's answer, and the median time from a click to the picture."""
     rows = []
-    tab.visit("jobs")
+    tab.visit("search")
     for feature, view in views.items():
         served = _served(visitor, address := view + cohort)
         drawn = 1000 * np.median([_drawn(tab, address) for _ in range(3)])
