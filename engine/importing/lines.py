@@ -100,6 +100,7 @@ class _Knowledge:
             "With no values, so left out",
         )
         self._ids: dict[str, str] = {}
+        self._ambiguous: set[str] = set()
         self._tissues: dict[str, str] = {}
         self._features: dict[str, pd.DataFrame] = {}
         self._separate: set[str] | None = None
@@ -109,6 +110,7 @@ class _Knowledge:
         """`offer` marks the table whose ids the lines take, and which they can be matched to by hand."""
         table = known if isinstance(known, pd.DataFrame) else rosters.as_table(known)
         found = rosters.link(self.roster, table, LINE, self._choices)
+        self._ambiguous.update(found.ambiguous)
         rosters.report_links(self._report, found, self.roster, table, LINE, where)
         if offer:
             rosters.offer(self._report, LINE, self.roster, table, [*found.unmatched, *found.ambiguous])
@@ -238,13 +240,12 @@ class _Knowledge:
     def finish(self, *, need_scores: bool) -> Lines:
         if dataset.PATHWAYS in self._features:
             self._clean_pathways()
-        if need_scores:
-            scored = set(self._features[dataset.PATHWAYS].index)
-            unscored = [line for line in self.roster if line not in scored]
-            self._drop(unscored, "lines unmatched", "With no pathway scores, so left out")
+        unscored = self._without_scores() if need_scores else set()
         ids = {line: self._ids.get(line, line) for line in self.roster}
-        # Lines that the user has matched to one id are one line from here on.
-        first = {identity: line for line, identity in sorted(ids.items(), reverse=True)}
+        # Lines that the user has matched to one id are one line from here on. One with scores speaks for them.
+        first = {
+            ids[line]: line for line in sorted(ids, key=lambda line: (line in unscored, line), reverse=True)
+        }
         table = pd.DataFrame(
             {
                 identity: (self.roster[line].name, self._tissues.get(line, ""))
@@ -266,6 +267,16 @@ class _Knowledge:
         if self._subtypes is not None:
             subtypes = pd.Series({i: self._subtypes.get(first[i], "") for i in table.index}, dtype=str)
         return Lines(ids, table, features, self._separate, subtypes)
+
+    def _without_scores(self) -> set[str]:
+        """They are kept, unless it is in doubt which line they are."""
+        unscored = set(self.roster).difference(self._features[dataset.PATHWAYS].index)
+        doubted = [line for line in self.roster if line in unscored and line in self._ambiguous]
+        self._drop(doubted, "lines undecided", "Left out until you say which line they are")
+        names = rosters.names_of([line for line in self.roster if line in unscored], self.roster)
+        text = "With no pathway scores, so kept with their responses but in no fit"
+        self._report.tally("Lines", "lines unmatched", text, names, warning=True)
+        return unscored
 
     def _clean_pathways(self) -> None:
         scores = self._features[dataset.PATHWAYS]

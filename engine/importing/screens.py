@@ -53,12 +53,13 @@ def read_screen(inputs: Inputs) -> Dataset:
     report.tally("Responses", "repeated", f"Measured more than once, and averaged{how}", repeated)
     count = int(response.count().sum())
 
-    if response.shape[1] < FEWEST_LINES:
+    scored = response.columns.intersection(lines.features[PATHWAYS].index)
+    if len(scored) < FEWEST_LINES:
         raise UserError(
-            f"The screen has {counted(response.shape[1], 'line')} with both responses and pathway scores, and at "
+            f"The screen has {counted(len(scored), 'line')} with both responses and pathway scores, and at "
             f"least {FEWEST_LINES} are needed."
         )
-    if response.shape[1] < SMALLEST_COHORT:
+    if len(scored) < SMALLEST_COHORT:
         text = f"With fewer than {SMALLEST_COHORT} lines the screen is not fitted alone. It can be pooled with others."
         report.say("Lines", "few lines", text, warning=True)
     if response.min(axis=None) == response.max(axis=None):
@@ -84,7 +85,7 @@ def read_screen(inputs: Inputs) -> Dataset:
         lines=lines.table,
         drug_features=drugs.features,
         line_features=lines.features,
-        tissues=_fitted_tissues(lines, response.columns, report),
+        tissues=_fitted_tissues(lines, scored, report),
         simulated=inputs.files[options.RESPONSE].name.startswith(options.SIMULATED_PREFIX),
         own_subtypes=_subtypes(lines, report),
         curves=curves,

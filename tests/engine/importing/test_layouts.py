@@ -82,7 +82,8 @@ def test_prism_s_lines_that_failed_str_profiling_do_not_pass_for_their_namesakes
         row_name=ach.mask(failed, ach + "_FAILED_STR"),
     )
     imported = lab.only({"response": table, "pathways": PATHWAYS})
-    np.testing.assert_allclose(imported.data.response, WIDE.drop(columns=["SKIN-000", "SKIN-001"]) / 40 + 0.5)
+    scored = imported.data.response[imported.data.pathways.index]
+    np.testing.assert_allclose(scored, WIDE.drop(columns=["SKIN-000", "SKIN-001"]) / 40 + 0.5)
     first, _ = imported.finding("failed STR").names
     matched = lab.only({"response": table, "pathways": PATHWAYS}, line_matches={first: "SKIN-000"})
     np.testing.assert_allclose(matched.data.response["SKIN-000"], WIDE["SKIN-000"] / 40 + 0.5)

@@ -39,7 +39,9 @@ def test_an_ambiguous_line_is_reported_until_the_user_chooses(lab, gdsc):
         "1298167": "KMH-2 (1298167, thyroid)",
         "909976": "KM-H2 (909976, lymphoma)",
     }
-    assert imported.finding("lines unmatched").names == ["KMH2", "Ours-1"]
+    assert imported.finding("lines undecided").names == ["KMH2"]
+    assert imported.finding("lines unmatched").names == ["Ours-1"]
+    np.testing.assert_array_equal(imported.data.response["Ours-1"], WIDE.iloc[:, 1])
     chosen = lab.screen(files, line_matches={"KMH2": "909976"})
     np.testing.assert_array_equal(chosen.data.response["909976"], WIDE.iloc[:, 0])
     assert chosen.report.questions == []

@@ -196,3 +196,11 @@ def test_a_deleted_name_is_not_given_to_the_same_areas_with_other_ic50s(lab):
     with pytest.raises(UserError, match="before it was deleted"):
         screen(lab, NANOMOLAR, name="ours")
     screen(lab, PLAIN, name="ours")
+
+
+def test_a_line_without_pathway_scores_keeps_its_curves_and_is_in_no_fit(lab):
+    line = WIDE.columns[0]
+    known, own = (screen(lab, wells).data for wells in (PLAIN, PLAIN.replace({"line": {line: "PDX-17"}})))
+    np.testing.assert_allclose(own.response["PDX-17"], known.response[line])
+    assert (table.stored(own, table.FITS)["line"] == "PDX-17").sum() == len(DRUGS)
+    assert "PDX-17" not in own.pathways.index
