@@ -139,30 +139,34 @@ def _own_fit(screen: Dataset, lines: pd.Index) -> pd.DataFrame:
 
 
 def targets() -> bool:
-    print("The % of drugs with an annotated target in the top five, of those with a target that is ranked\n")
+    print(
+        "The % of drugs with an annotated target in the top five, of those with one that has two compounds\n"
+    )
     shared = overlap(ctrp(), reference().name)
     annotated = shared.targets.mul(ctrp().targets.any(axis=1), axis=0)
     compounds = reference().targets.groupby(reference().drugs["compound"]).any().sum()
-    ranked = annotated[shared.profiles.targets.index].any(axis=1)
+    coherent = annotated[shared.profiles.coherent].any(axis=1)
     drawn = annotated[compounds.index[compounds >= 2]].any(axis=1)
+    commonest = annotated[shared.profiles.hits.sum().nlargest(5).index].any(axis=1)
     print(
-        f"{len(shared.profiles.targets)} targets are ranked, of {(compounds >= 2).sum()} that have two compounds. "
+        f"{len(shared.profiles.targets)} targets are ranked, of which {len(shared.profiles.coherent)} are coherent. "
         f"Of CTRPv2's {annotated.any(axis=1).sum()} drugs with a target that the reference knows, {drawn.sum()} have "
-        f"one of the latter, and {ranked.sum()} one of the former.\n"
+        f"one with two compounds, and {coherent.sum()} a coherent one. Always naming the five commonest targets "
+        f"would be right for {commonest[drawn].mean():.0%}.\n"
     )
     rows = []
     for size in SIZES:
         screens = draws(SCREENS * (5 if size[0] == 1 else 1), *size, among=drawn.index[drawn])
-        hit = pd.concat(_in_top_five(screen, annotated) for screen in screens)
-        fair = hit[ranked[hit.index]]
-        known = fair.index.isin(shared.compounds.index)
+        scored = pd.concat(_in_top_five(screen, annotated) for screen in screens)
+        hit, is_sure = 100 * scored["hit"], scored["is_sure"]
+        known = scored.index.isin(shared.compounds.index)
         rows.append(
             {
-                "Drugs": size[0], "Lines": size[1], "Drugs scored": len(fair), "All": 100 * fair["hit"].mean(),
-                "In the reference": 100 * fair["hit"][known].mean(), "Not in it": 100 * fair["hit"][~known].mean(),
-                "Best has q < 0.1": 100 * fair["is_sure"].mean(), "Of those": 100 * fair["hit"][fair["is_sure"]].mean(),
-                "Of those, first": 100 * fair["is_first"][fair["is_sure"]].mean(),
-                "With unranked targets as misses": 100 * hit["hit"].mean(),
+                "Drugs": size[0], "Lines": size[1], "Drugs scored": len(hit), "All": hit.mean(),
+                "In the reference": hit[known].mean(), "Not in it": hit[~known].mean(),
+                "With a coherent target": hit[coherent[hit.index]].mean(),
+                "Best has q < 0.1": 100 * is_sure.mean(), "Of those": hit[is_sure].mean(),
+                "Of those, first": 100 * scored["is_first"][is_sure].mean(),
             }
         )  # fmt: skip
     show(rows, 1)
@@ -175,7 +179,11 @@ def _in_top_five(screen: Dataset, annotated: pd.DataFrame) -> pd.DataFrame:
     is_own = [annotated.at[drug, target] for drug, target in zip(ids, table["target"], strict=True)]
     top = table.assign(is_own=is_own).groupby(ids)
     return pd.DataFrame(
-        {"hit": top["is_own"].any(), "is_first": top["is_own"].first(), "is_sure": top["q"].first() < 0.1}
+        {
+            "hit": top["is_own"].any(),
+            "is_first": top["is_own"].first(),
+            "is_sure": top["q"].first(skipna=False) < 0.1,
+        }
     )
 
 

@@ -16,7 +16,7 @@ from macau_explorer.components.screen_view import ScreenView
 from macau_explorer.engine.data.dataset import tissue_label
 from macau_explorer.engine.prediction.other_lines import with_measured
 from macau_explorer.engine.reference.overlap import Overlap
-from macau_explorer.engine.text import counted, sentences
+from macau_explorer.engine.text import counted, few, sentences
 
 _EACH_END = 4
 
@@ -86,10 +86,15 @@ def _basis(shared: Overlap, drug: str) -> str:
     source, values = shared.reference.title, counted(int(shared.sensitivity.loc[drug].count()), "value")
     if shared.compounds.get(drug) in shared.profiles.compounds.index:
         return f"They rest on the same compound in {source}, updated by your {values}."
-    own = shared.targets.loc[drug, shared.profiles.targets.index]
+    own = shared.targets.loc[drug, shared.profiles.coherent]
     if own.any():
         return f"They rest on {drugs_against(list(own.index[own]))} in {source}, updated by your {values}."
+    if (relatives := shared.relatives.loc[drug]).any():
+        names = few(list(relatives.index[relatives]), 3)
+        return (
+            f"They lean on what shares its target in {source} ({names}), and on what your {values} resemble."
+        )
     return (
-        f"{source} has neither this compound nor a profile of its target, so they rest on what your {values} "
+        f"{source} has neither this compound nor any known to share its target, so they rest on what your {values} "
         "resemble. Unless that is clear, they mostly say which lines are sensitive to drugs at large."
     )

@@ -4,12 +4,15 @@ import functools
 
 import numpy as np
 import pandas as pd
+from dash.development.base_component import Component
 from scipy.cluster import hierarchy
 
-from macau_explorer.components.elements import card, note, signed
+from macau_explorer.components.elements import actions, button_link, card, note, signed
 from macau_explorer.components.figures.heatmap import heatmap
+from macau_explorer.components.links import link
 from macau_explorer.components.page import Block, Panel
 from macau_explorer.components.screen_view import ScreenView
+from macau_explorer.engine.curves import table as curves
 from macau_explorer.engine.data.dataset import Dataset
 from macau_explorer.engine.reference.agreement import Match, agreement, by_drug
 from macau_explorer.engine.reference.overlap import FEWEST_LINES, Overlap
@@ -50,7 +53,15 @@ def matrix(view: ScreenView) -> Panel:
         figure=figure,
         numbers=lambda: _long(dataset),
         reveals="panel-like",
+        footer=_to_curves(view) if dataset.curves else None,
     )  # fmt: skip
+
+
+def _to_curves(view: ScreenView) -> Component:
+    """The area of a poor fit is stored like any other, and everything on the page rests on it."""
+    poor = int((curves.stored(view.data(), curves.FITS)["flag"] == curves.POOR).sum())
+    label = f"Check its curves ({counted(poor, 'poor fit')})" if poor else "Check its curves"
+    return actions(button_link(label, link("curves", dataset=view.dataset, flagged=bool(poor) or None)))
 
 
 @functools.lru_cache(maxsize=4)
@@ -106,7 +117,6 @@ def known_drugs(view: ScreenView) -> Block:
         table=table.reset_index(drop=True),
         links={"Drug": lambda row: view.to_drug(ids[row["Drug"]])},
         tones={"Verdict": {match.capitalize(): tone for match, tone in _TONES.items()}},
-        prose={"In each screen": 40},
         reveals="panel-like",
     )
 

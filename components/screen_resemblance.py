@@ -23,7 +23,8 @@ from macau_explorer.engine.reference.resemblance import alongside, to_compounds,
 from macau_explorer.engine.text import few, sentences
 
 _LISTED, _TOP = 12, 5
-_OWN, _NEW, _OTHER, _NONE = "Own target is there", "Suggests a target", "Another target", "Could be chance"
+_OWN, _WEAKLY_OWN = "Its own target", "Its own, weakly"
+_NEW, _OTHER, _NONE = "Suggests a target", "Another target", "Could be chance"
 
 
 @functools.lru_cache(maxsize=4)
@@ -38,16 +39,24 @@ def summary(shared: Overlap) -> pd.DataFrame:
         is_sure = targets.q.loc[drug, top] < FOUND_BELOW
         annotated = shared.targets.loc[drug]
         named = list(own.columns[own.loc[drug].to_numpy(bool)]) or list(annotated.index[annotated])
-        otherwise = (_OTHER if named else _NEW) if is_sure.any() else _NONE
         rows[drug] = {
             "Drug": shared.dataset.drug_labels[drug],
             "Annotated targets": few(named, 3) or "None",
             "Top five": ", ".join(top),
             "Best q": targets.q.loc[drug, top].min(),
-            "Verdict": _OWN if annotated[top].any() else otherwise,
+            "Verdict": _verdict(is_sure, annotated[top], has_target=bool(named)),
             "Closest compound": compounds.r.loc[drug].idxmax(),
         }
     return pd.DataFrame.from_dict(rows, orient="index").sort_values("Best q", kind="stable")
+
+
+def _verdict(is_sure: pd.Series, is_own: pd.Series, *, has_target: bool) -> str:
+    """Common targets fill the top five when nothing stands out, so being among them confirms little."""
+    if is_own.any():
+        return _OWN if (is_sure & is_own).any() else _WEAKLY_OWN
+    if is_sure.any():
+        return _OTHER if has_target else _NEW
+    return _NONE
 
 
 def suggestions(shared: Overlap) -> dict[str, str]:
@@ -80,7 +89,7 @@ def overview(view: ScreenView) -> Panel | None:
 def of_drug(view: ScreenView, drug: str) -> list[Block]:
     shared = view.overlap()
     if shared.profiles.targets.empty:
-        text = f"No target of {shared.reference.title} has two compounds that agree with each other."
+        text = f"No target of {shared.reference.title} has two compounds."
         return [card("No targets to compare with", note(text)), _compounds(view, drug)]
     ranked = to_targets(shared).ranked(drug)
     like = view.like or suggestions(shared).get(drug) or ranked.index[0]
@@ -95,9 +104,9 @@ def _targets(view: ScreenView, drug: str, ranked: pd.DataFrame) -> Panel:
         {
             "Rank": range(1, len(ranked) + 1),
             "Like target": ranked.index,
-            "Similarity": ranked["similarity"].array,
-            "r": ranked["r"].array,
             "q": ranked["q"].array,
+            "r": ranked["r"].array,
+            "Similarity": ranked["similarity"].array,
             "Annotated": is_own.map({True: "Yes", False: ""}).array,
         }
     )
@@ -106,7 +115,8 @@ def _targets(view: ScreenView, drug: str, ranked: pd.DataFrame) -> Panel:
         title=f"Targets that {shared.dataset.drug_labels[drug]} resembles",
         note=f"The first {min(_LISTED, len(ranked))} of {len(ranked)}{', and its own' if is_own.any() else ''}. "
         "Similarity ranks them, and favours "
-        "common targets where r is weak. Believe those with a small q. Click one to see the lines.",
+        "common targets where r is weak. Believe those with a small q. A target whose own drugs disagree "
+        "has none. Click one to see the lines.",
         table=table[(table["Rank"] <= _LISTED) | is_own.array].drop(
             columns=[] if is_own.any() else "Annotated"
         ),
@@ -130,7 +140,8 @@ def _plot(view: ScreenView, drug: str, target: str, figures: pd.Series) -> Panel
         f"Sensitivity to {target} drugs in {shared.reference.title} [SD]",
         f"Sensitivity to {name} [SD]",
     )
-    caption = f"{len(points)} lines · r {signed(figures['r'])} · q {probability(figures['q'])}"
+    q = "no q" if pd.isna(figures["q"]) else f"q {probability(figures['q'])}"
+    caption = f"{len(points)} lines · r {signed(figures['r'])} · {q}"
     return Panel(
         key="like",
         title=f"{name} and {target} drugs",
@@ -145,12 +156,12 @@ def _plot(view: ScreenView, drug: str, target: str, figures: pd.Series) -> Panel
             ["Line", x_title, y_title]
         ],
         about=view.about_drug(drug) | {"Target": target},
-        footer=_adopting(view, drug, target, is_sure=figures["q"] < FOUND_BELOW),
+        footer=_adopting(view, drug, target, figures["q"]),
         span=6,
     )
 
 
-def _adopting(view: ScreenView, drug: str, target: str, *, is_sure: bool) -> list[Component]:
+def _adopting(view: ScreenView, drug: str, target: str, q: float) -> list[Component]:
     dataset = view.data()
     about = html.A(f"About {target}", href=linker(view.in_reference(), "target")(target), className="button")
     own = dataset.targets.loc[drug]
@@ -160,15 +171,21 @@ def _adopting(view: ScreenView, drug: str, target: str, *, is_sure: bool) -> lis
     adopt = button(
         f"Adopt {target} as its target",
         "adoptTarget",
-        primary=bool(is_sure),
+        primary=bool(q < FOUND_BELOW),
         dataset=view.dataset,
         drug=drug,
         target=target,
     )
+    if pd.isna(q):
+        caution = (
+            f"{target} drugs do not agree with each other, so being like them says little about a target."
+        )
+    elif q < FOUND_BELOW:
+        caution = "Resemblance points to a pathway more surely than to one protein in it."
+    else:
+        caution = "This much resemblance could be chance."
     text = sentences(
-        "Resemblance points to a pathway more surely than to one protein in it."
-        if is_sure
-        else "This much resemblance could be chance.",
+        caution,
         f"Adopting stores a new version of {dataset.title}, and leaves this one as it is.",
     )
     return [actions(adopt, about), note(text)]
@@ -181,9 +198,9 @@ def _compounds(view: ScreenView, drug: str) -> Panel:
     table = pd.DataFrame(
         {
             "Like compound": ranked.index,
-            "Its targets": targets[ranked.index].array,
-            "r": ranked["r"].array,
             "q": ranked["q"].array,
+            "r": ranked["r"].array,
+            "Its targets": targets[ranked.index].array,
         }
     )
     own = shared.compounds.get(drug)

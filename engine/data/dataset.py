@@ -238,7 +238,11 @@ class Samples:
 def supported(drug_features: pd.DataFrame) -> pd.Index:
     """The drug features that results are reported for: real ones, carried by at least two drugs."""
     shared = np.count_nonzero(drug_features.to_numpy(), axis=0) >= 2
-    return drug_features.columns[shared & ~drug_features.columns.str.casefold().isin(_PLACEHOLDER_TARGETS)]
+    return drug_features.columns[shared & ~is_placeholder(drug_features.columns)]
+
+
+def is_placeholder(targets: pd.Index) -> np.ndarray:
+    return targets.str.casefold().isin(_PLACEHOLDER_TARGETS)
 
 
 def tissue_label(tissue: str) -> str:

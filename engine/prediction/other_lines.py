@@ -3,8 +3,8 @@
     sensitivity = level + scale x (general sensitivity + slope x one profile + what like lines share + noise)
 
 The profile is any one compound's or target's. Each profile and scale is weighed by how well it explains the
-measured lines, and the drug's own compound and targets start with most of the weight. The rest is Gaussian, and is
-integrated exactly. docs/small-screens.md has the method, and how its constants were chosen.
+measured lines, and the drug's own compound, its targets and their other compounds start with most of the weight. The
+rest is Gaussian, and is integrated exactly. docs/small-screens.md has the method, and how its constants were chosen.
 """
 
 import functools
@@ -22,7 +22,7 @@ _LIKENESS, _NOISE = 0.13, 0.7
 # So wide that the level is left to the measurements.
 _LEVEL_VARIANCE = 100
 _SCALES = np.geomspace(0.4, 2.5, 25)
-_SHARE_OF_OWN_TARGETS, _SHARE_OF_OWN_COMPOUND = 0.7, 0.85
+_SHARE_OF_RELATIVES, _SHARE_OF_OWN_TARGETS, _SHARE_OF_OWN_COMPOUND = 0.5, 0.7, 0.85
 _PROFILES_KEPT = 60
 
 
@@ -110,15 +110,20 @@ def _posterior(shared: Overlap, drug: str, values: pd.Series) -> tuple[np.ndarra
 
 def _prior(shared: Overlap, drug: str) -> tuple[np.ndarray, np.ndarray]:
     """For each profile, its probability and its expected slope before any measurement."""
-    hits = shared.profiles.hits
+    hits = shared.profiles.hits[shared.profiles.coherent]
     compounds, sizes = len(hits), hits.to_numpy().sum(axis=0)
     prior = np.concatenate([np.full(compounds, 1 / compounds), sizes / max(sizes.sum(), 1)])
     own_targets = np.concatenate(
         [np.zeros(compounds), shared.targets.loc[drug][hits.columns].to_numpy(float)]
     )
     own_compound = np.concatenate([hits.index == shared.compounds.get(drug), np.zeros(len(sizes))])
+    relatives = np.concatenate([shared.relatives.loc[drug], np.zeros(len(sizes))])
     prior /= prior.sum()
-    for own, share in ((own_targets, _SHARE_OF_OWN_TARGETS), (own_compound, _SHARE_OF_OWN_COMPOUND)):
+    for own, share in (
+        (relatives, _SHARE_OF_RELATIVES),
+        (own_targets, _SHARE_OF_OWN_TARGETS),
+        (own_compound, _SHARE_OF_OWN_COMPOUND),
+    ):
         if own.any():
             prior = (1 - share) * prior + share * own / own.sum()
     return prior, np.where(own_compound, _SLOPE_OF_OWN_COMPOUND, _SLOPE)

@@ -9,7 +9,7 @@ import pandas as pd
 from macau_explorer.engine import library
 from macau_explorer.engine.data import atlas, simulated_atlas
 from macau_explorer.engine.data.compounds import compounds_of
-from macau_explorer.engine.data.dataset import Dataset
+from macau_explorer.engine.data.dataset import Dataset, is_placeholder
 from macau_explorer.engine.data.names import target_key
 from macau_explorer.engine.data.pooled_lines import PooledLines
 from macau_explorer.engine.data.pooling import are_copies
@@ -104,6 +104,15 @@ class Overlap:
         lent = self.compounds[~own.any(axis=1)[self.compounds.index]]
         table.loc[lent.index] = theirs.groupby(self.reference.drugs["compound"]).any().loc[lent].to_numpy()
         return table
+
+    @functools.cached_property
+    def relatives(self) -> pd.DataFrame:
+        """Drugs x the compounds that have a profile: whether it is another compound, with one of the drug's targets."""
+        theirs = hits(self.reference).groupby(self.reference.drugs["compound"]).any()
+        theirs = theirs.loc[self.profiles.compounds.index, ~is_placeholder(theirs.columns)]
+        in_common = self.targets[theirs.columns].astype(float) @ theirs.T.astype(float)
+        own = self.compounds.reindex(in_common.index).to_numpy(object)
+        return (in_common > 0) & (own[:, None] != theirs.index.to_numpy(object))
 
     def caveats(self) -> list[str]:
         """What could not be done, and why, in sentences."""

@@ -10,7 +10,7 @@ from macau_explorer.engine.data.dataset import SMALLEST_COHORT, Dataset
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.fitting.hits import hits
 
-# A target has a profile if its compounds correlate at least this much with each other, on average.
+# A target is coherent if its compounds correlate at least this much with each other, on average.
 LEAST_COHERENCE = 0.1
 # A drug that agrees with none of its target's other compounds still counts a little.
 _LEAST_WEIGHT = 0.03
@@ -28,15 +28,17 @@ class Profiles:
 
     general    by line, its sensitivity to drugs at large
     compounds  compounds x lines, without general sensitivity
-    targets    targets x lines, likewise
+    targets    targets that have two compounds x lines, likewise
+    coherent   those of the targets whose compounds agree. Only their profiles can be put down to the target
     hits       compounds x those targets, as booleans
-    expected   compounds and then targets x lines, drawn towards what lines of the same kind do
+    expected   compounds and then coherent targets x lines, drawn towards what lines of the same kind do
     likeness   lines x lines: their covariance over the drugs without general sensitivity, and by kind
     """
 
     general: pd.Series
     compounds: pd.DataFrame
     targets: pd.DataFrame
+    coherent: pd.Index
     hits: pd.DataFrame
     expected: np.ndarray
     likeness: np.ndarray
@@ -69,11 +71,13 @@ def profiles(reference: Dataset, screens: tuple[str, ...]) -> Profiles:
     copies = codes == np.arange(len(names))[:, None]
     measured = response.notna().mean(axis=1).to_numpy()
     drug_hits = hits(reference).loc[drugs, sorted(reference.supported_features())]
-    weights = _target_weights(specific, drug_hits, codes)
+    agreement = _agreement_within_targets(specific, drug_hits, codes)
+    weights = (agreement.clip(0) + _LEAST_WEIGHT).fillna(0)
+    is_coherent = (agreement.mean(axis=1) >= LEAST_COHERENCE).to_numpy()
     compounds = standardised((copies * measured) @ specific)
     targets = standardised((weights.to_numpy() * measured) @ specific)
     kinship = _kinship(reference, lines)
-    rows = np.vstack([_general(filled, measured), compounds, targets])
+    rows = np.vstack([_general(filled, measured), compounds, targets[is_coherent]])
     of_kind = (
         rows - _NOISE_OVER_KIND * np.linalg.solve(kinship + _NOISE_OVER_KIND * np.eye(len(lines)), rows.T).T
     )
@@ -82,6 +86,7 @@ def profiles(reference: Dataset, screens: tuple[str, ...]) -> Profiles:
         general=pd.Series(standardised(rows[0] + _KIND_IN_GENERAL * of_kind[0]), lines),
         compounds=pd.DataFrame(compounds, names, lines),
         targets=pd.DataFrame(targets, weights.index, lines),
+        coherent=weights.index[is_coherent],
         hits=drug_hits[weights.index].groupby(codes).any().set_axis(names),
         expected=standardised(expected + _CURVATURE * expected**2),
         likeness=specific.T @ specific / len(specific) + _KIND_IN_LIKENESS * kinship,
@@ -131,15 +136,15 @@ def _without(rows: np.ndarray, general: np.ndarray) -> np.ndarray:
     return standardised(rows - np.outer(rows @ general / len(general), general))
 
 
-def _target_weights(specific: np.ndarray, drug_hits: pd.DataFrame, compounds: np.ndarray) -> pd.DataFrame:
-    """Targets that have a profile x drugs. A drug counts by how well it agrees with the target's other compounds."""
-    weights = {}
+def _agreement_within_targets(
+    specific: np.ndarray, drug_hits: pd.DataFrame, compounds: np.ndarray
+) -> pd.DataFrame:
+    """Targets that have two compounds x drugs: the mean r of each of a target's drugs with its other compounds."""
+    agreement = {}
     for target, hit in zip(drug_hits.columns, drug_hits.to_numpy().T, strict=True):
         others = compounds[hit][:, None] != compounds[hit]
         if others.any():
             correlations = specific[hit] @ specific[hit].T / specific.shape[1]
-            agreement = (correlations * others).sum(axis=1) / others.sum(axis=1)
-            if agreement.mean() >= LEAST_COHERENCE:
-                weights[target] = np.zeros(len(hit))
-                weights[target][hit] = agreement.clip(0) + _LEAST_WEIGHT
-    return pd.DataFrame(weights, drug_hits.index, dtype=float).T
+            agreement[target] = np.full(len(hit), np.nan)
+            agreement[target][hit] = (correlations * others).sum(axis=1) / others.sum(axis=1)
+    return pd.DataFrame(agreement, drug_hits.index, dtype=float).T

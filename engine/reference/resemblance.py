@@ -20,6 +20,7 @@ _FOCUSED_BELOW = 0.01
 _SHARPNESS = 10
 # In Fisher's z, on up to this many lines. With more, the measurements need less help.
 _FOR_COMPOUNDS, _AGAINST_OVERLAP, _FADES_BEYOND = 0.18, 0.2, 24
+_AGAINST_INCOHERENCE = 0.1
 _NEGLIGIBLE_SKEWNESS = 0.05
 _MOST_EQUAL = 0.3
 _NEARLY_ONE = 0.999999
@@ -27,7 +28,10 @@ _NEARLY_ONE = 0.999999
 
 @dataclass(frozen=True, eq=False)
 class Resemblance:
-    """Drugs x targets, or x compounds. `q` is that of `r`, and allows for all that one drug was compared with."""
+    """Drugs x targets, or x compounds. `q` is that of `r`, and allows for all that one drug was compared with.
+
+    A target whose compounds disagree has no `q`: a drug that is like some of them need not share the target.
+    """
 
     similarity: pd.DataFrame
     r: pd.DataFrame
@@ -40,24 +44,27 @@ class Resemblance:
 
 @functools.lru_cache(maxsize=4)
 def to_compounds(shared: Overlap) -> Resemblance:
-    r, q = _compared(specific(shared), _general(shared), shared.profiles.compounds)
-    return Resemblance(r, r, q)
+    r, p = _compared(specific(shared), _general(shared), shared.profiles.compounds)
+    return Resemblance(r, r, _adjusted(p))
 
 
 @functools.lru_cache(maxsize=4)
 def to_targets(shared: Overlap) -> Resemblance:
-    """A few lines leave many targets about equally correlated, so `similarity` also weighs three other things.
+    """A few lines leave many targets about equally correlated, so `similarity` also weighs four other things.
 
     The drug may be like only some of a target's compounds. Targets with many compounds are the ones that drugs
-    often have. And a target that shares its compounds with a better one adds little to the list.
+    often have, and those whose compounds disagree say less. And a target that shares its compounds with a better one
+    adds little to the list.
     """
-    r, q = _compared(specific(shared), _general(shared), shared.profiles.targets)
+    r, p = _compared(specific(shared), _general(shared), shared.profiles.targets)
+    q = _adjusted(p[shared.profiles.coherent]).reindex(columns=p.columns)
     hits = shared.profiles.hits.to_numpy(float)
     sizes = hits.sum(axis=0)
     of_best = np.log(np.exp(_SHARPNESS * to_compounds(shared).r.to_numpy()) @ hits / sizes) / _SHARPNESS
     help_needed = _FADES_BEYOND / shared.sensitivity.count(axis=1).to_numpy().clip(_FADES_BEYOND)[:, None]
     commonness = np.log(sizes) - np.log(sizes).sum() / max(len(sizes), 1)
     scores = np.arctanh((r.to_numpy() + of_best) / 2) + help_needed * _FOR_COMPOUNDS * commonness
+    scores -= _AGAINST_INCOHERENCE * ~r.columns.isin(shared.profiles.coherent)
     scores = _discounted(scores, hits.T @ hits / sizes, help_needed * _AGAINST_OVERLAP)
     return Resemblance(pd.DataFrame(np.tanh(scores), r.index, r.columns), r, q)
 
@@ -96,7 +103,8 @@ def _general(shared: Overlap) -> pd.DataFrame:
     """
     own = shared.sensitivity
     lent, mean = shared.profiles.general[own.columns].to_frame(0).T, own.mean().to_frame(0).T
-    _, q = _compared(_without(mean, lent), lent, shared.profiles.targets)
+    _, p = _compared(_without(mean, lent), lent, shared.profiles.targets)
+    q = _adjusted(p[shared.profiles.coherent])
     others = (own.count() - own.notna()) * (not (q < _FOCUSED_BELOW).any(axis=None))
     of_others = standardised(((own.sum() - own.fillna(0)) / others.where(others > 0)).to_numpy())
     share = others / (others + _DRUGS_WORTH_THE_REFERENCE)
@@ -119,10 +127,7 @@ def _unit_rows(rows: pd.DataFrame) -> np.ndarray:
 def _compared(
     drugs: pd.DataFrame, general: pd.DataFrame, profiles: pd.DataFrame
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Correlations over each drug's own lines with `general` held fixed, which `drugs` are free of, and their q."""
-    # It takes a quarter of a second to import, which most commands do not need.
-    from scipy.stats import false_discovery_control
-
+    """Correlations over each drug's own lines with `general` held fixed, which `drugs` are free of, and their p."""
     seen, own = drugs.notna().to_numpy(float), _unit_rows(drugs)
     theirs, lines = profiles[drugs.columns].to_numpy().T, seen.sum(axis=1, keepdims=True)
     mean, second, third = (seen @ theirs**power / lines for power in (1, 2, 3))
@@ -133,8 +138,17 @@ def _compared(
         (own**3).sum(axis=1, keepdims=True) * lines * (third - 3 * mean * second + 2 * mean**3) / squares**1.5
     )
     p = _p_value(r, cubes * lines * np.sqrt(lines - 1) / (lines - 2), lines)
-    q = false_discovery_control(p, axis=1).reshape(p.shape) if p.size else p
-    return pd.DataFrame(r, drugs.index, profiles.index), pd.DataFrame(q, drugs.index, profiles.index)
+    return pd.DataFrame(r, drugs.index, profiles.index), pd.DataFrame(p, drugs.index, profiles.index)
+
+
+def _adjusted(p: pd.DataFrame) -> pd.DataFrame:
+    """Each drug's q-values."""
+    # It takes a quarter of a second to import, which most commands do not need.
+    from scipy.stats import false_discovery_control
+
+    if p.empty:
+        return p
+    return pd.DataFrame(false_discovery_control(p, axis=1).reshape(p.shape), p.index, p.columns)
 
 
 def _p_value(r: np.ndarray, skewness: np.ndarray, lines: np.ndarray) -> np.ndarray:

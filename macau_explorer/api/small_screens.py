@@ -49,7 +49,7 @@ def resembles(
     """The atlas's targets for each drug, the most similar first: `similarity`, from -1 to 1, and `q`.
 
     Only the drug's measurements count, not its name or its annotated targets. A q below 0.1 means more alike than
-    chance, allowing for all that the drug was compared with.
+    chance, allowing for all that the drug was compared with. A target whose own compounds disagree has no q.
 
     among: "compounds" ranks the atlas's compounds instead, in the column `compound`.
     reference: The data set to lean on. The default is the atlas, or a simulated one for simulated data.

@@ -69,3 +69,16 @@ def test_the_example_wells_give_areas_in_the_order_of_the_demos_ic50s(demo, tmp_
     files = {role: lab.file(example(role)[1]) for role in ("wells", "targets", "pathways")}
     areas = lab.only({"response": files.pop("wells"), **files}).data.response
     assert areas.corrwith(demo.dataset.response, axis=1, method="spearman").median() > 0.9
+
+
+def test_your_screen_counts_the_poor_fits_that_it_rests_on(given):
+    scattered = given.copy()
+    scattered.loc[scattered.index[-6::2], "viability"] += 0.9
+    mx.import_screen(
+        "noisy",
+        **CLEAN | {"response": scattered, "targets": None},
+        measure="viability_fraction",
+        known_targets=False,
+        progress=False,
+    )
+    assert "Check its curves (1 poor fit)" in str(panels("screen?dataset=noisy")["measured"].footer)

@@ -69,3 +69,10 @@ def test_adopting_a_target_makes_a_new_version_in_which_its_findings_are_tested(
 def test_screens_of_known_drugs_without_any_target_draw(drugs):
     name = cut(DEMO.response.index[:drugs], name=f"bare-{drugs}", annotated=False)
     assert {"agreement", *PANELS.split()} <= set(panels(f"screen?dataset={name}"))
+
+
+def test_a_drugs_own_target_is_confirmed_only_by_a_small_q():
+    verdicts = panels(f"screen?dataset={cut(name='few', lines=LINES[::3])}")["resembles"].table.groupby(
+        "Verdict"
+    )["Best q"]
+    assert verdicts.max()["Its own target"] < 0.1 < verdicts.max()["Its own, weakly"]

@@ -1,5 +1,7 @@
 """The small screen's statistics, against plain twins, shuffles and planted truth."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from hypothesis import given
@@ -8,12 +10,13 @@ from scipy import stats
 
 from macau_explorer.api.work import computed
 from macau_explorer.engine import library
+from macau_explorer.engine.data.dataset import TARGETS
 from macau_explorer.engine.evidence.replication import Verdict, replication
 from macau_explorer.engine.evidence.single_drugs import search
 from macau_explorer.engine.prediction import other_lines
 from macau_explorer.engine.reference import resemblance
 from macau_explorer.engine.reference.agreement import Match, by_drug
-from macau_explorer.engine.reference.overlap import overlap
+from macau_explorer.engine.reference.overlap import Overlap, overlap
 from tests.engine.evidence.planting import Variant
 from tests.small_screens import DEMO, LINES, MDM2_DRUG, NEW_DRUGS, cut
 
@@ -40,7 +43,8 @@ def test_one_very_sensitive_line_in_common_is_not_taken_for_resemblance():
     rng = np.random.default_rng(0)
     drugs, profiles = (pd.DataFrame(rng.lognormal(0, 0.8, (rows, 24))) for rows in (1000, 50))
     general = pd.DataFrame(rng.normal(size=drugs.shape))
-    r, q = resemblance._compared(resemblance._without(drugs, general), general, profiles)
+    r, p = resemblance._compared(resemblance._without(drugs, general), general, profiles)
+    q = resemblance._adjusted(p)
     by_student = stats.false_discovery_control(stats.t.sf(r * np.sqrt(21 / (1 - r**2)), 21), axis=1)
     assert (q.min(axis=1) < 0.1).mean() < 0.1 < 0.3 < (by_student.min(axis=1) < 0.1).mean()
 
@@ -110,3 +114,37 @@ def test_values_at_a_cap_stay_equal_for_tests_on_ranks():
     response.iloc[0] = response.iloc[0].clip(upper=response.iloc[0].quantile(0.2))
     distinct = resemblance.for_ranks(shared(response.index, response=response)).nunique(axis=1)
     assert distinct.tolist() == [response.iloc[0].nunique(), len(LINES)]
+
+
+def relabelled(targets):
+    """The simulated atlas, with these drugs alone against each of these new targets."""
+    whole = library.DATASETS.load("demo-atlas")
+    columns = {
+        target: whole.drugs["compound"].isin(drugs).astype("float32") for target, drugs in targets.items()
+    }
+    return replace(whole, drug_features={TARGETS: whole.targets.assign(**columns)})
+
+
+def test_a_target_whose_compounds_disagree_is_ranked_and_has_no_q():
+    screen = shared([MDM2_DRUG], annotated=False)
+    closest = resemblance.to_compounds(screen).r.loc[MDM2_DRUG].idxmax()
+    opposite = (screen.profiles.compounds @ screen.profiles.compounds.loc[closest]).idxmin()
+    mixed = Overlap(screen.dataset, relabelled({"Mixed": [closest, opposite]}))
+    before, after = (resemblance.to_targets(each).ranked(MDM2_DRUG) for each in (screen, mixed))
+    assert np.isfinite(after.at["Mixed", "similarity"])
+    assert np.isnan(after.at["Mixed", "q"])
+    pd.testing.assert_series_equal(after["q"].drop("Mixed"), before["q"], check_like=True)
+
+
+def test_a_target_with_one_compound_in_the_reference_guides_predictions():
+    screen = shared([MDM2_DRUG], LINES[:8], annotated=False)
+    relative = screen.profiles.hits["MDM2"].idxmax()
+    reference = relabelled({"Rare": [relative]})
+    rare = replace(screen.dataset, drug_features={TARGETS: pd.DataFrame({"Rare": 1.0}, [MDM2_DRUG])})
+    blind, guided = (
+        other_lines.predict_lines(Overlap(dataset, reference), MDM2_DRUG)["predicted"].corr(
+            DEMO.response.loc[MDM2_DRUG]
+        )
+        for dataset in (screen.dataset, rare)
+    )
+    assert guided > blind + 0.05
