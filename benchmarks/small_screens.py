@@ -47,7 +47,7 @@ def reference() -> Dataset:
 @functools.cache
 def ctrp() -> Dataset:
     whole = library.DATASETS.load("ctrpv2")
-    return replace(whole, response=whole.response[overlap(whole, reference().name).shared.index])
+    return replace(whole, response=whole.response[overlap(whole, reference().name).shared_lines.index])
 
 
 def cut(drugs: pd.Index, lines: pd.Index, response: pd.DataFrame | None = None) -> Dataset:

@@ -74,8 +74,8 @@ def _of_subjects(whole: Study, subjects: list[Subject]) -> Study:
 
 
 def _over_all_lines(study: Study, shared: Overlap | None) -> Study:
-    if shared and len(shared.shared) >= _ENOUGH_SHARED * len(shared.line_ids):
-        sensitivity = for_ranks(shared).set_axis(shared.shared.index, axis=1).T
+    if shared and len(shared.shared_lines) >= _ENOUGH_SHARED * len(shared.line_ids):
+        sensitivity = for_ranks(shared).set_axis(shared.shared_lines.index, axis=1).T
     else:
         sensitivity = overall_sensitivity(study.dataset)
     together = Strata(np.zeros(len(study.features), int))

@@ -34,7 +34,7 @@ def predict_lines(shared: Overlap, drug: str) -> pd.DataFrame:
     """
     values = shared.sensitivity.loc[drug].dropna()
     mean, variance = _posterior(shared, drug, values)
-    measured = shared.dataset.response.loc[drug, shared.shared.index].astype(float)
+    measured = shared.dataset.response.loc[drug, shared.shared_lines.index].astype(float)
     level, spread = measured.mean(), measured.std(ddof=0)
     freedom = len(values) - 1
     # The variance already has the uncertainty of the scale, so Student's t only gives the shape.

@@ -83,16 +83,16 @@ class Overlap:
         return profiles(self.reference, self.screens)
 
     @functools.cached_property
-    def shared(self) -> pd.Series:
+    def shared_lines(self) -> pd.Series:
         """Those of `line_ids` that the reference has measured."""
         return self.line_ids[self.line_ids.isin(self.profiles.lines)]
 
     @functools.cached_property
     def sensitivity(self) -> pd.DataFrame:
         """The drugs that can be compared x the shared lines, by the reference's ids. Standardised; higher is more."""
-        values = standardised(-self.dataset.response[self.shared.index].to_numpy(float))
+        values = standardised(-self.dataset.response[self.shared_lines.index].to_numpy(float))
         usable = (np.isfinite(values).sum(axis=1) >= FEWEST_LINES) & np.nan_to_num(values).any(axis=1)
-        return pd.DataFrame(values[usable], self.dataset.response.index[usable], self.shared.array)
+        return pd.DataFrame(values[usable], self.dataset.response.index[usable], self.shared_lines.array)
 
     @functools.cached_property
     def targets(self) -> pd.DataFrame:
@@ -117,7 +117,7 @@ class Overlap:
     def caveats(self) -> list[str]:
         """What could not be done, and why, in sentences."""
         dataset, title = self.dataset, self.reference.title
-        lacking = dataset.line_labels[self.line_ids.index.difference(self.shared.index, sort=False)]
+        lacking = dataset.line_labels[self.line_ids.index.difference(self.shared_lines.index, sort=False)]
         left_out = dataset.drug_labels[dataset.response.index.difference(self.sensitivity.index, sort=False)]
         notes = [
             self.reference.caveat,
@@ -136,8 +136,8 @@ class Overlap:
         """Refuse a screen of which nothing can be compared."""
         if self.sensitivity.empty:
             raise UserError(
-                f"{self.dataset.title} shares {counted(len(self.shared), 'line')} with {self.reference.title}. A drug "
-                f"must vary over {FEWEST_LINES} such lines to be compared with it or predicted from it."
+                f"{self.dataset.title} shares {counted(len(self.shared_lines), 'line')} with {self.reference.title}. "
+                f"A drug must vary over {FEWEST_LINES} such lines to be compared with it or predicted from it."
             )
 
 
