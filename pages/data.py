@@ -203,7 +203,7 @@ def _pool_preview(names: tuple[str, ...]) -> list[Component]:
 PAGE = Page(
     path=_PATH,
     title="Data",
-    summary="Bring your own screen. Once imported, it works on every page as GDSC does.",
+    summary="Bring your own screen. Any is set beside the atlas, and one of 15 lines or more is also fitted.",
     view=DataView,
     controls=lambda view: [
         controls.choice(view, "kind", "Import", _KINDS, resets=["options", "attempt", "imported"])
