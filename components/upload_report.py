@@ -79,7 +79,7 @@ def general_choices(options: Options, files: Container[str], report: Report) -> 
         general.append(_list(chosen, ["synergy"], "More synergistic", ends, "As the header says"))
     if "replicates" in report.remedies or options.replicates is not None:
         answers = {True: "Replicates", False: "Not replicates"}
-        general.append(_list(chosen, ["replicates"], "Those columns are", answers, "Choose"))
+        general.append(_list(chosen, ["replicates"], "The repeats are", answers, "Choose"))
     conditions = {header: [value] for header, value in options.where.items()} | report.offers.conditions
     for header, values in conditions.items():
         labels = {value: value or "Empty" for value in values}

@@ -192,6 +192,12 @@ def base_name(name: str) -> str:
 
 
 _COMPOUND_KEYS = {without_salt(name): without_salt(names[0]) for names in SAME_COMPOUND for name in names}
+_COMPOUND_NAMES = {without_salt(names[0]): names for names in SAME_COMPOUND}
+
+
+def other_compound_names(name: str) -> tuple[str, ...]:
+    """The codes and generic names of the same compound, in the table of aliases."""
+    return tuple(other for other in _COMPOUND_NAMES.get(compound_key(name), ()) if key(other) != key(name))
 
 
 def compound_key(name: str) -> str:

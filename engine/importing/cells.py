@@ -24,13 +24,13 @@ _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u00ad\u200b\u200e\u200f\u2060\u
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 # The inverse of the guard in engine.tables.
 _GUARD = re.compile(r"^'(?='*[=+\-@\t\r])")
-# Prism puts a ~ before a value that is ill determined. A spread or an interval may follow.
+# Prism puts a ~ before a value that is ill determined. A spread, an interval or a footnote's mark may follow.
 _NUMBER = re.compile(
     r"(?P<bound>[<>≤≥]=?)? ?(?P<about>[~≈] ?)?(?P<sign>[-+]?)(?P<digits>[.,]?\d(?:[\d.,' ]*[\d.,])?)"
-    r"(?P<power>e[-+]?\d+)?(?: ?%)?"
-    r"(?P<spread> ?(?:±|\+/?-) ?\d[\d.,]*(?:e[-+]?\d+)?%?| [(\[][-–±\d.,; eto+]+[)\]])?"
+    r"(?P<power>e[-+]?\d+)?(?: ?%)?[*†‡]{0,4}"
+    r"(?P<spread> ?(?:±|\+/?-) ?\d[\d.,]*(?:e[-+]?\d+)?%?| [(\[][-–±\d.,; eto+]+[)\]])?[*†‡]{0,4}"
 )
-_QUALIFIER = re.compile(r"[~≈±(\[]|\+/?-")
+_QUALIFIER = re.compile(r"[~≈±(\[*†‡]|\+/?-")
 _GROUPED = r"[1-9]\d{0,2}(?:[%s' ]\d{3})+"
 _READINGS = {
     "point": re.compile(rf"(?P<whole>\d*|{_GROUPED % ','})(?:\.(?P<part>\d*))?"),
@@ -158,6 +158,9 @@ class Numbers:
         """The cell's value under each decimal mark that makes sense of it."""
         if text in self._own_marks or text in self._words:
             return dict.fromkeys(_READINGS, math.nan if text in self._own_marks else self._words[text])
+        # A column of decimals has the mark -999 as -999.0.
+        if re.sub(r"[.,]0{1,2}$", "", text) in self._own_marks:
+            return dict.fromkeys(_READINGS, math.nan)
         if not (number := _NUMBER.fullmatch(text)):
             return {}
         return {

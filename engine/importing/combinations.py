@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from macau_explorer.engine.data.dataset import PATHWAYS, TARGETS, CombinationScreen
-from macau_explorer.engine.data.names import key
 from macau_explorer.engine.errors import Option, OptionError, UserError
 from macau_explorer.engine.importing import cells, options, repeats, rosters
 from macau_explorer.engine.importing.drugs import DrugFiles
@@ -22,9 +21,10 @@ _THIRD_DRUG = "drug_c drug_3 compound_c compound_3 third_drug"
 _JOINERS = (" + ", " - ", " – ", " & ", " / ", " and ", "+", "&", ";", "|", ":", "/", ",", "_", "-")
 # Ratios for which 1 is additive, and less is synergy.
 _INDEX = re.compile(
-    r"(?P<log>(?P<minus>neg|minus)?(ln|log\d*))?(mean|median)?(loewe|bliss|choutalalay)?"
-    r"(c(ombination|omb)?i(ndex|ndices)?|interactionindex|fici(ndex)?|cdi)(ci)?(value|(at)?(ed|ic|fa)?\d+)?"
+    r"c(omb[a-z]*)? ?ind(ex|ices)|interaction ?index|(?<![a-z])(log|mean)?(ci|σ?fici?|cdi)(value|index)?(?![a-z])"
 )
+_LOG = re.compile(r"(?P<minus>^[-−] ?|(neg|minus)[a-z]* ?)?(?:(?<![a-z])|(?<=neg)|(?<=minus))(ln|log)")
+_INTERVAL = re.compile(r"9[059] ?%? ?ci|ci ?9[059] ?%|± ?ci")
 
 
 def read_combinations(inputs: Inputs) -> CombinationScreen:
@@ -132,14 +132,16 @@ def _score_columns(sheet: Sheet) -> list[int]:
 
 def _as_synergy(values: np.ndarray, header: str, inputs: Inputs) -> tuple[np.ndarray, str]:
     """The scores on a scale on which higher is more synergistic, and its name."""
-    measure, index = header.replace("_", " "), _INDEX.fullmatch(key(header))
-    negated = bool(index and (index["minus"] or header.startswith(("-", "−"))))
+    measure = header.replace("_", " ")
+    words = _INTERVAL.sub("", measure.casefold().replace(".", " "))
+    index, log = _INDEX.search(words), _LOG.search(words)
+    negated = bool(log["minus"] if log else words.startswith(("-", "−")))
     lower = inputs.options.synergy == "lower" if inputs.options.synergy else bool(index) and not negated
     if not lower:
         text = f"Scores are read from “{measure}”. Higher is taken to mean more synergistic."
         inputs.report.say("Responses", "measure", text)
         return values, measure
-    if index and not index["log"]:
+    if index and not log:
         if (values < 0).any():
             raise OptionError(
                 f"“{header}” has negative values, which a combination index cannot be. If they are logs, say so in "

@@ -25,17 +25,23 @@ _UNIT = re.compile(
     r"(?<![a-z])(?:(?P<mass>[munp]?g ?[/_] ?[mu]?l)"
     r"|(?P<prefix>pico|nano|micro|milli|[pnum]|) ?(?:molar|mol(?:[/_ ]?l)?|m))(?![a-z])"
 )
+# What is left of µM by a program that cannot write µ. It is not mol/L.
+_GARBLED_UNIT = re.compile(r"(?:[?\ufffd]+|\.\.\.|(?<![a-z])m_|b5\.|bc\.)m(?:ol)?(?![a-z])")
+_AMOUNT = re.compile(r"(?<![a-z\d])\d[\d.,]* ?[a-z/]+")
+_LONE_M = re.compile(r"(?<![a-z(\[])m(?![a-z])")
 _PREFIXES = {"pico": "p", "nano": "n", "micro": "µ", "u": "µ", "milli": "m"}
 _HALFWAY = re.compile(r"(?P<p>(?<![a-z])p)?(?:ic|ec|gi|gr|lc|ld|cc|ed)[ _]?50(?!\d)")
 _LOG = re.compile(
-    r"(?P<minus>^\W*-\W*|(?<![a-z\d])-\(?|(?:neg(?:ative)?|minus)[ _.]*)?(?:(?<![a-z])|(?<=neg)|(?<=minus))"
+    # R reads a leading minus as "X.".
+    r"(?P<minus>^\W*-\W*|^x\.|(?<![a-z\d])-\(?|(?:neg(?:ative)?|minus)[ _.]*)?(?:(?<![a-z])|(?<=neg)|(?<=minus))"
     r"(?:(?P<natural>ln|log[ _]?e|natural[ _]log)|log[ _]?(?P<base>10|2)?|lg)(?![a-z])"
 )
 # Figures that are worked out from a measure, and units with a factor. Only the user knows what they are.
 _DERIVED = re.compile(r"fold|(?<![a-z])(ratio|shift|delta|diff)|δ|z[-_ ]?score|10 ?[-^]+ ?\d|\de-\d")
+_RECIPROCAL = re.compile(r"(?<!\d)1 ?/")
 _AREAS = {
     "AUC": re.compile(r"(?<![a-z])auc(?![a-z])|area[ _.]?under"),
-    "AAC": re.compile(r"(?<![a-z])aac(?![a-z])|area[ _.]?(above|over)|act(ivity)?[ _.]?area"),
+    "AAC": re.compile(r"(?<![a-z])(aac|aoc|dss)(?![a-z])|area[ _.]?(above|over)|act(ivity)?[ _.]?area"),
 }
 
 
@@ -111,10 +117,11 @@ def stated(header: str) -> Measure | None:
     unit, log = unit_in(after) or unit_in(before), _LOG.search(f"{before} ic {after}")
     if halfway["p"]:
         return Measure(unit=unit or "M", log="log10", negated=True)
+    inverted = bool(_RECIPROCAL.search(before))
     if not log:
-        return Measure(unit=unit)
+        return None if inverted else Measure(unit=unit)
     base = "ln" if log["natural"] else f"log{log['base'] or ''}"
-    return Measure(unit=unit, log=base, negated=bool(log["minus"]) != ("1/" in before.replace(" ", "")))
+    return Measure(unit=unit, log=base, negated=bool(log["minus"]) != inverted)
 
 
 def _stated_area(text: str) -> Measure | None:
@@ -128,9 +135,15 @@ def _stated_area(text: str) -> Measure | None:
 
 def unit_in(text: str) -> str:
     """The unit of concentration that a text names, if any. A mass per volume stays as it is written."""
-    if not (found := _UNIT.search(_plain(text))):
+    if not (found := _UNIT.search(_GARBLED_UNIT.sub("", _plain(text)))):
         return ""
     return found["mass"] or f"{_PREFIXES.get(found['prefix'], found['prefix'])}M"
+
+
+def unit_of_values(prose: str) -> str:
+    """The unit that a title or a label gives the values. That of a dose, as in "up to 10 µM", is not it."""
+    text = _HALFWAY.sub("ic50,", _plain(prose))
+    return unit_in(_LONE_M.sub("", _AMOUNT.sub("", text)))
 
 
 def in_micromolar(values: np.ndarray, units: pd.Series, file: str) -> np.ndarray:
@@ -155,6 +168,7 @@ def convert(
 ) -> pd.Series:
     """`overrule` accepts IC50s of an unusual size."""
     finite = values[np.isfinite(values)]
+    _refuse_placeholders(finite, measure, file, report)
     direction = "Higher" if measure.slope < 0 else "Lower"
     kept_as = "" if measure.stored == measure.label else f", and stored as {measure.stored}"
     report.say(
@@ -192,6 +206,18 @@ def convert(
 def _plain(text: str) -> str:
     folded = unicodedata.normalize("NFKC", text).casefold()
     return re.sub("[−–‐]", "-", folded.replace("μ", "u"))
+
+
+def _refuse_placeholders(values: pd.Series, measure: Measure, file: str, report: Report) -> None:
+    """Capped, -999 would pass for the drug's most sensitive line."""
+    impossible = [-99, -999, -9999, *([999, 9999] if measure.log else [])]
+    if marks := [f"{value:g}" for value in values[values.isin(impossible)].unique()]:
+        report.offers.unreadable = marks
+        raise OptionError(
+            f"{file} has the value {marks[0]}, which {measure.label} cannot be. If it marks a missing value, say so",
+            Option("missing", (marks[0],)),
+            ".",
+        )
 
 
 def _check_size(values: pd.Series, measure: Measure, file: str, report: Report, *, overrule: bool) -> None:

@@ -12,98 +12,23 @@ from macau_explorer.engine.importing.sheet import Sheet
 from macau_explorer.engine.text import some
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_STATISTICS = frozenset(
-    [
-        "sd",
-        "se",
-        "sem",
-        "std",
-        "stdev",
-        "stderr",
-        "error",
-        "err",
-        "deviation",
-        "variance",
-        "cv",
-        "ci",
-        "lower",
-        "upper",
-        "rmse",
-        "pvalue",
-        "zscore",
-        "fold",
-        "ratio",
-    ]
-)
+_STATISTICS = frozenset({
+    "sd", "se", "sem", "std", "stdev", "stderr", "error", "err", "deviation", "variance", "cv", "ci", "lower",
+    "upper", "rmse", "pvalue", "zscore", "fold", "ratio",
+})  # fmt: skip
+# These number the repeats of an experiment, unless their cells name conditions.
+_RUNS = frozenset({"plate", "run", "batch", "experiment", "exp", "expt", "block"})
 # What may differ between replicates without making them different things.
-_BOOKKEEPING = frozenset(
-    [
-        "rep",
-        "reps",
-        "replicate",
-        "repeat",
-        "biorep",
-        "techrep",
-        "plate",
-        "well",
-        "run",
-        "batch",
-        "date",
-        "experiment",
-        "exp",
-        "expt",
-        "barcode",
-        "n",
-        "no",
-        "number",
-        "row",
-        "col",
-        "column",
-        "index",
-        "unnamed",
-        "comment",
-        "comments",
-        "note",
-        "notes",
-        "operator",
-        "passage",
-        "qc",
-        "flag",
-        "slope",
-        "hill",
-        "r",
-        "emax",
-        "top",
-        "bottom",
-        "block",
-    ]
-)
-_CONDITIONS = frozenset(
-    [
-        "time",
-        "timepoint",
-        "h",
-        "hr",
-        "hrs",
-        "hour",
-        "hours",
-        "day",
-        "days",
-        "duration",
-        "dose",
-        "conc",
-        "concentration",
-        "condition",
-        "medium",
-        "media",
-        "serum",
-        "oxygen",
-        "treatment",
-        "assay",
-        "method",
-        "schedule",
-    ]
-)
+_BOOKKEEPING = _RUNS | {
+    "rep", "reps", "replicate", "repeat", "biorep", "techrep", "well", "date", "barcode", "n", "no", "number",
+    "row", "col", "column", "index", "unnamed", "comment", "comments", "note", "notes", "operator", "passage",
+    "qc", "flag", "slope", "hill", "r", "emax", "top", "bottom",
+}  # fmt: skip
+_CONDITIONS = frozenset({
+    "time", "timepoint", "h", "hr", "hrs", "hour", "hours", "day", "days", "duration", "dose", "conc",
+    "concentration", "condition", "medium", "media", "serum", "oxygen", "treatment", "assay", "method", "schedule",
+})  # fmt: skip
+_DURATION = re.compile(r"(?<![a-z\d])\d+ ?(h|hrs?|hours?|days?)(?![a-z\d])", re.IGNORECASE)
 _REPLICATE = re.compile(
     r"[-_ .(]*(?<![a-z])rep(?:licate)?[-_ .#]*(\d{1,2}|[a-h])(?![a-z\d])\)?", re.IGNORECASE
 )
@@ -165,6 +90,7 @@ def check_repeats(sheet: Sheet, keys: pd.DataFrame, columns: Iterable[int]) -> N
         for position in columns
         for header in [sheet.header[position]]
         if not (is_bookkeeping(header) or is_statistic(header) or measures.stated(header))
+        or _words(header) <= _RUNS
     ]
     if (
         sheet.layout is not layouts.PLAIN
@@ -175,12 +101,30 @@ def check_repeats(sheet: Sheet, keys: pd.DataFrame, columns: Iterable[int]) -> N
     keys = keys[repeated]
     groups = keys.groupby(list(keys), sort=False, observed=True).ngroup()
     for position, texts in sheet.texts(suspects).loc[keys.index].items():
+        if is_bookkeeping(sheet.header[position]) and not any(map(_names_a_condition, texts.unique())):
+            continue
         # A column with another value on most rows is an outcome or a serial number.
         varied = texts.nunique() > max(_FEW_VALUES, len(texts) / 2) and not is_condition(
             sheet.header[position]
         )
         if not varied and (texts.groupby(groups).nunique() > 1).any():
             raise ask_about(sheet, position, texts, "has rows that would be averaged, but they differ")
+
+
+def check_blocks(sheet: Sheet, titles: Iterable[str], replicates: bool | None) -> None:
+    """Ask before averaging blocks of a table that have titles of their own, such as "24 h" and "72 h"."""
+    telling = [
+        title
+        for title in titles
+        if _DURATION.search(title) or not is_bookkeeping(_REPLICATE.sub(" rep", title))
+    ]
+    if telling and not replicates:
+        raise OptionError(
+            f"{sheet.name} repeats its drugs and lines in blocks with titles such as “{telling[0][:60]}”. Give "
+            "each block a sheet or a file of its own or, if they are replicates to be averaged, say so",
+            Option("replicates", (True,)),
+            ".",
+        )
 
 
 def ask_about(sheet: Sheet, position: int, texts: pd.Series, trouble: str) -> OptionError:
@@ -194,6 +138,12 @@ def ask_about(sheet: Sheet, position: int, texts: pd.Series, trouble: str) -> Op
         Option("ignore", (header,)),
         ".",
     )
+
+
+def _names_a_condition(cell: str) -> bool:
+    """Unlike "2", "B" or "Exp 2"."""
+    is_a_word = len(cell.strip()) > 3 and not re.search(r"\d", cell) and not cells.is_missing(cell)
+    return bool(_DURATION.search(cell)) or (is_a_word and _words(cell).isdisjoint(_BOOKKEEPING))
 
 
 def _words(header: str) -> set[str]:

@@ -101,6 +101,7 @@ def _read_long(inputs: Inputs, sheet: Sheet) -> tuple[Responses, Measure]:
         measure, values = value_columns.settle_with_units(
             sheet, inputs.options, header, values, notes["unit"]
         )
+    value_columns.check_captions(sheet, inputs.options, measure, header, ())
     if sheet.has("experiment"):
         notes = experiments.with_their_lines(notes, sheet.name, inputs)
     if sheet.has("verified"):
@@ -119,7 +120,10 @@ def _read_long(inputs: Inputs, sheet: Sheet) -> tuple[Responses, Measure]:
     sheet.require_names((drug_ids != "") & (line_ids != ""), values)
     _note_merged(notes.get("drug"), drug_ids, drugs, inputs.report)
     pairs = pd.DataFrame({"drug": drug_ids.astype("category"), "line": line_ids.astype("category")})
-    repeats.check_repeats(sheet, pairs[~np.isnan(values).all(axis=1)], sheet.unread())
+    measured = pairs[~np.isnan(values).all(axis=1)]
+    repeats.check_repeats(sheet, measured, sheet.unread())
+    if sheet.table.block_titles and measured.duplicated().any():
+        repeats.check_blocks(sheet, sheet.table.block_titles, inputs.options.replicates)
     rows, replicates = np.nonzero(~np.isnan(values))
     observations = pairs.iloc[rows].reset_index(drop=True).assign(value=values[rows, replicates])
     targets, tissues = written_targets(notes, drug_ids), by_id(notes, "tissue", line_ids)
@@ -140,6 +144,7 @@ def _read_matrix(
         values = upright if wide.drugs_in_rows else upright.T
     else:
         measure = value_columns.settle(sheet, inputs.options, wide.header)
+    value_columns.check_captions(sheet, inputs.options, measure, wide.header, wide.measure_labels)
     drug_ids, drugs = rosters.enrol_axis(wide.values.index, notes if wide.drugs_in_rows else None, DRUG)
     line_ids, lines = rosters.enrol_axis(wide.values.columns, None if wide.drugs_in_rows else notes, LINE)
     _note_merged(wide.values.index, drug_ids, drugs, inputs.report)
@@ -188,7 +193,12 @@ def report_cells(sheet: Sheet, inputs: Inputs) -> None:
     tally(
         "Responses", "censored", "Censored values, such as >10, taken at their bound", sheet.numbers.censored
     )
-    tally("Responses", "qualified", "Values with a spread or a ~, taken without it", sheet.numbers.qualified)
+    tally(
+        "Responses",
+        "qualified",
+        "Values with a spread, a ~ or a *, taken without it",
+        sheet.numbers.qualified,
+    )
     tally(
         "Responses",
         "missing",

@@ -284,7 +284,9 @@ def offer(report: Report, side: Side, roster: Roster, known: pd.DataFrame, unmat
     shown = known[:_MOST_OFFERED]
     tissues = shown["tissue"] if "tissue" in shown else [""] * len(shown)
     for row, name, tissue in zip(shown.index, shown["name"], tissues, strict=True):
-        offers.known.setdefault(row, _described(row, name, tissue))
+        # The list is searched by its labels, and PLX-4032 is better known as vemurafenib.
+        remark = ", ".join(names.other_compound_names(name)) if side is DRUG else tissue
+        offers.known.setdefault(row, _described(row, name, remark))
 
 
 def check_choices(report: Report, side: Side, roster: Roster, choices: Mapping[str, str]) -> None:
@@ -299,9 +301,9 @@ def names_of(identities: Iterable[str], roster: Roster) -> list[str]:
     return [i if roster[i].name == i else f"{roster[i].name} ({i})" for i in identities]
 
 
-def _described(identity: str, name: str, tissue: str) -> str:
-    """A name, with the id and the tissue that tell it from its namesakes."""
-    details = [detail for detail in (identity if identity != name else "", tissue) if detail]
+def _described(identity: str, name: str, remark: str) -> str:
+    """A name, with the id and a remark, such as a tissue, that tell it from its namesakes."""
+    details = [detail for detail in (identity if identity != name else "", remark) if detail]
     return f"{name} ({', '.join(details)})" if details else name
 
 

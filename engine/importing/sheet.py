@@ -334,7 +334,12 @@ class Sheet:
         texts: dict[str, list[str]] = {
             role: [] for role in self.roles if role not in ("value", "score", "weight")
         }
-        text_columns = [(self.roles[role], column) for role, column in texts.items()]
+        # In a cell of targets, each may have a line of its own.
+        listing = functools.cache(lambda cell: cells.label("; ".join(cell.strip().splitlines())))
+        text_columns = [
+            (self.roles[role], column, listing if role.startswith(layouts.TARGETS_ROLE) else label)
+            for role, column in texts.items()
+        ]
         pick = operator.itemgetter(*values) if len(values) > 1 else lambda row: [row[p] for p in values]
         lines: list[int] = []
         block: list[str] = []
@@ -352,8 +357,8 @@ class Sheet:
         for line, row in self._wanted_rows():
             if keep(row):
                 lines.append(line)
-                for position, column in text_columns:
-                    column.append(label(row[position]))
+                for position, column, read in text_columns:
+                    column.append(read(row[position]))
                 block.extend(pick(row))
                 if len(block) >= _BLOCK_CELLS:
                     convert()

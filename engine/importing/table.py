@@ -17,7 +17,14 @@ from macau_explorer.engine.importing.workbook import Rows
 Row = tuple[int, list[str]]
 
 _SAMPLE_ROWS = 60
-_SUMMARY = re.compile(r"\s*((grand |sub)?totals?|sum|mean|average|median)\s*:?\s*", re.IGNORECASE)
+# SE and SEM are left out, since SEM is a cell line.
+_SUMMARY = re.compile(
+    r"\s*((grand |sub)?totals?|sum|(geo(metric)? ?)?mean|average|avg|median"
+    r"|s\.?d\.?|st(an)?d(ard)?\.? ?(dev(iation)?)?|stdev)"
+    r"( (ic|ec|gi)50| auc)?( ?\(\w+\))?\s*:?\s*",
+    re.IGNORECASE,
+)
+_MOST_REMARKS = 100
 
 
 class NoTable(UserError):
@@ -27,7 +34,8 @@ class NoTable(UserError):
 class Table:
     """The header, a sample of the rows under it, and all of them on demand.
 
-    `is_heading` knows the names of columns, which tells a header from the notes above it.
+    `is_heading` knows the names of columns, which tells a header from the notes above it. As rows are read,
+    `remarks` gathers those of one cell, such as footnotes, and `block_titles` those that head a repeat of the header.
     """
 
     def __init__(
@@ -35,6 +43,8 @@ class Table:
     ) -> None:
         self.source, self.sheet, self._cells = source, sheet, rows
         self.summaries: dict[str, None] = {}
+        self.remarks: dict[str, None] = {sheet: None}
+        self.block_titles: dict[str, None] = {}
         with closing(self._filled_rows()) as filled:
             top = list(itertools.islice(filled, _SAMPLE_ROWS))
         self._header_line, self._raw_header = self._find_header(top, is_heading)
@@ -54,10 +64,16 @@ class Table:
         return where if column is None else f"{where}, column “{self.header[column] or column + 1}”"
 
     def _body(self, rows: Iterator[Row]) -> Iterator[Row]:
-        width, padded = len(self.header), 0
+        width, padded, remark = len(self.header), 0, ""
         for line, row in rows:
-            if line <= self._header_line or row == self._raw_header:
+            if line <= self._header_line:
                 continue
+            if row == self._raw_header:
+                self.block_titles |= {remark: None} if remark else {}
+                continue
+            remark = "" if any(map(str.strip, itertools.islice(row, 1, None))) else cells.label(row[0])
+            if remark and len(self.remarks) < _MOST_REMARKS:
+                self.remarks[remark] = None
             if _SUMMARY.fullmatch(row[0]):
                 self.summaries[row[0]] = None
                 continue
@@ -114,6 +130,7 @@ class Stack(Table):
     def __init__(self, parts: list[Table]) -> None:
         self._parts, self.source, self.sheet, self.summaries = parts, parts[0].source, parts[0].sheet, {}
         self.above = [row for part in parts for row in part.above]
+        self.remarks, self.block_titles = {}, {}
         # A heading may repeat, so each goes with its number among its namesakes.
         own = [
             [(name, part.header[:at].count(name)) for at, name in enumerate(part.header)] for part in parts
@@ -127,6 +144,8 @@ class Stack(Table):
         for number, part in enumerate(self._parts):
             yield from ((number * limits.ROWS + line, self._placed(number, row)) for line, row in part.rows())
             self.summaries |= part.summaries
+            self.remarks |= part.remarks
+            self.block_titles |= part.block_titles
 
     def place(self, line: int, column: int | None = None) -> str:
         number, line = divmod(line, limits.ROWS)
@@ -173,6 +192,8 @@ def _first_full_row(top: list[Row], filled: list[int], is_heading: Callable[[str
         if filled[position] < 2 and not (len(row) == 2 and is_heading(row[1])):
             continue
         below = top[min(position + 1, len(top) - 1)][1]
+        if _groups_headings(row, below, is_heading):
+            continue
         # R writes no heading over its row names.
         if len(below) - 1 == len(row) == filled[position] and cells.is_value(below[1]):
             return line, ["", *row]
@@ -181,6 +202,12 @@ def _first_full_row(top: list[Row], filled: list[int], is_heading: Callable[[str
         if width >= usual or _is_merged(row, usual):
             return line, row
     return top[-1]
+
+
+def _groups_headings(row: list[str], below: list[str], is_heading: Callable[[str], bool]) -> bool:
+    """Whether a row only sorts the headings under it into groups, as tissues do lines."""
+    are_names = len(set(below)) == len(below) and not any(map(cells.is_value, below))
+    return is_heading(below[0]) and are_names and len(set(row[1:])) < len(row[1:])
 
 
 def _is_merged(row: list[str], usual: int) -> bool:

@@ -16,6 +16,9 @@ Lists = dict[str, list[str]]
 
 # Not inside brackets: "Tankyrase 1/2 (PARP5a, PARP5b)" is one target.
 _TARGET = re.compile(r"(?:\([^()]*\)|[^,;|])+")
+# MEK1,2 and AKT1-3 are MEK1/2 and AKT1/2/3. NKX2-5 and NKX1-2 are genes.
+_NEXT_MEMBER = re.compile(r"(?<=\d)(?: ?[,&+] ?| and )(?=\d{1,2} ?(?:[,;|&+]|and |$))")
+_RANGE = re.compile(r"(?<=[A-Za-z])1[-–]([3-9])(?![\w-])")
 _MEMBERS = (r"\d{1,2}", "alpha|beta|gamma|delta|[αβγδ]", "[A-D]", "[a-d]")
 # MEK1/2, PI3Kα/δ and Aurora A/B: a stem, and the endings of its members.
 _FAMILIES = [re.compile(rf"([^/]{{2,}}?)((?:{ending})(?: ?/ ?(?:{ending}))+)") for ending in _MEMBERS]
@@ -52,7 +55,7 @@ def listed(texts: pd.Series, report: Report) -> Lists:
     lists: Lists = {str(drug): [] for drug in texts.index}
     spelt_out = []
     for drug, text in texts.items():
-        for written in (part.strip(" '\"[]") for part in _TARGET.findall(text)):
+        for written in (part.strip(" '\"[]") for part in _TARGET.findall(_NEXT_MEMBER.sub("/", text))):
             if not cells.is_missing(written) and written.casefold() != "unknown":
                 limits.check_name(written, "A target")
                 meant = _parts(written)
@@ -88,7 +91,12 @@ def as_matrix(lists: Mapping[str, list[str]], report: Report, *, beside: Lists) 
 
 
 def _parts(written: str) -> list[str]:
-    """The targets that a name with slashes stands for, or else that name."""
+    """The targets that a name with slashes, a range or an "and" stands for, or else that name."""
+    joined = re.split(r" (?:and|&|\+) ", written)
+    if len(joined) > 1 and all(_SYMBOL.fullmatch(part.partition("/")[0]) for part in joined):
+        return [target for part in joined for target in _parts(part)]
+    if (span := _RANGE.search(written)) and span.end() == len(written):
+        written = written[: span.start()] + "/".join(map(str, range(1, int(span[1]) + 1)))
     if "/" not in written or _WHOLE.fullmatch(written) or names.is_known_target(written):
         return [written]
     for family in _FAMILIES:

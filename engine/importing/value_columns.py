@@ -1,6 +1,7 @@
 """Which columns hold the responses, and in which measure. Where two sources disagree, the user is asked."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -28,6 +29,8 @@ def choose(sheet: Sheet, options: Options) -> list[int]:
     candidates = sheet.find(sheet.layout.values.get(name or "", "")) or _candidates(
         sheet, MEASURES.get(name or "")
     )
+    # A column that is headed IC50 holds the values even if none can be read, and the refusal should name them.
+    candidates = candidates or [p for p in sheet.spare(numeric=False) if measures.stated(sheet.header[p])]
     headers = [sheet.header[position] for position in candidates]
     if not candidates or not repeats.are_replicates(headers):
         if not name and len(set(map(measures.stated, headers)) - {None}) > 1:
@@ -105,6 +108,39 @@ def settle_with_units(
     return MEASURES["ic50_um"], converted
 
 
+def check_captions(
+    sheet: Sheet, options: Options, measure: Measure, header: str, labels: Iterable[str]
+) -> None:
+    """Where the header leaves the measure open, ask if anything else in the file contradicts the chosen one.
+
+    Titles, footnotes and the `labels` of a matrix are too loose to settle a measure, so they only ever dispute it.
+    """
+    said = measures.stated(header)
+    if (said and said.is_settled) or said == Measure(log="ln") or sheet.has("unit") or sheet.layout.title:
+        return
+    titles = [cell for row in sheet.table.above for cell in row]
+    # A column such as "parameter" names the measure in its cells.
+    in_cells = {row[p] for p in sheet.spare(numeric=False) for row in sheet.table.sample}
+    named = filter(names_only_a_measure, sorted({*in_cells, *options.where.values()}))
+    for text in [header, *labels, *titles, *sheet.table.remarks, *named]:
+        if not _allows(text, measure, says_quantity=bool(said)):
+            disputed = [
+                name for name, known in MEASURES.items() if not _allows(text, known, says_quantity=bool(said))
+            ]
+            _dispute(sheet, f"the file says {measures.unit_of_values(text) or 'otherwise'}", disputed)
+            trouble = f"{sheet.name} says “{text[:100]}”, which does not fit {measure.label}"
+            _overrule_or_ask(sheet, trouble, options.overrule, advice="Choose the measure that it says")
+            return
+
+
+def _allows(caption: str, measure: Measure, *, says_quantity: bool) -> bool:
+    """With `says_quantity`, the header has told IC50s from areas, and a title may speak of other columns."""
+    said, unit = measures.stated(caption), measures.unit_of_values(caption)
+    if said and not (says_quantity and said.quantity != measure.quantity):
+        return replace(said, unit=unit if said.quantity == "IC50" else "").admits(measure)
+    return measure.quantity != "IC50" or unit in ("", measure.unit)
+
+
 def _candidates(sheet: Sheet, chosen: Measure | None) -> list[int]:
     """The likeliest columns: those whose header fits the measure best, or else those with no other purpose."""
     spare = {position: sheet.header[position] for position in sheet.spare(numeric=True)}
@@ -138,10 +174,12 @@ def _dispute(sheet: Sheet, reason: str, disputed: list[str]) -> None:
     sheet.report.offers.disputed += disputed
 
 
-def _overrule_or_ask(sheet: Sheet, trouble: str, overrule: bool) -> None:
+def _overrule_or_ask(
+    sheet: Sheet, trouble: str, overrule: bool, advice: str = "Leave the measure to the file"
+) -> None:
     if not overrule:
         raise OptionError(
-            f"{trouble}. Leave the measure to the file or, if the file is wrong, choose it all the same",
+            f"{trouble}. {advice} or, if the file is wrong, choose it all the same",
             Option("overrule", (True,)),
             ".",
         )

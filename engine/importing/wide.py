@@ -1,6 +1,7 @@
 """A matrix of responses: which way up it is, which columns are responses, and which of them are replicates."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
@@ -14,14 +15,19 @@ from macau_explorer.engine.importing.sheet import Inputs, Sheet
 from macau_explorer.engine.importing.value_columns import names_only_a_measure
 from macau_explorer.engine.text import some
 
-_SUMMARY = re.compile(r"mean|average|avg|median|total|sum|sd|sem|stdev|mw|pubchem(c?id)?")
+_NO_RESPONSE = re.compile(
+    r"((geo(metric)?)?mean|average|avg|median)((ic|ec|gi)50|auc)?([nuμ]m)?|total|sum|sd|sem|std|stdev"
+    r"|mw|pubchem(c?id)?|no|nr|number|index|passage(no|number)?|age|doublingtime.*|(seeding)?density.*"
+)
 _CONDITION = re.compile(
     r"(time(point)?|hours?|days?|(top|max)?(dose|conc(entration)?))(h|hr|[un]m|μm)?|rep(licate)?"
 )
-_SPREAD = re.compile(r"(.+?)[ _.(]+(sd|se|sem|stdev)\)?", re.IGNORECASE)
-# As in "Erlotinib IC50 (nM)".
+_SPREAD = re.compile(r"(.+?)[ _.(]+(sd|se|sem|std|stdev|stderr|error|cv|n)\)?", re.IGNORECASE)
+# As in "Erlotinib IC50 (nM)" and "Erlotinib (nM)".
 _MEASURE_AFTER = re.compile(
-    r"(?<=\w)[ _:(]+(-?(p|ln|log\d*)[ _(]*)?((ic|ec|gi|gr)50|auc|aac)(?![a-z\d]).*", re.IGNORECASE
+    r"(?<=\w)[ _:(]+(-?(p|ln|log\d*)[ _(]*)?((ic|ec|gi|gr)50|auc|aac)(?![a-z\d]).*"
+    r"|(?<=\w)(?: ?[(\[]|[_,] ?)(?-i:[pnuµμm]M)[)\]]?$",
+    re.IGNORECASE,
 )
 
 Known = Callable[[], pd.DataFrame]
@@ -29,12 +35,16 @@ Known = Callable[[], pd.DataFrame]
 
 @dataclass(frozen=True)
 class Wide:
-    """`values` is drugs x lines. `notes` are the texts beside the file's rows, and `header` tells the measure."""
+    """`values` is drugs x lines. `notes` are the texts beside the file's rows, and `header` tells the measure.
+
+    `measure_labels` are the names, as they were written, that had a measure or a unit after them.
+    """
 
     values: pd.DataFrame
     notes: pd.DataFrame
     drugs_in_rows: bool
     header: str
+    measure_labels: list[str]
 
 
 def read_wide(inputs: Inputs, sheet: Sheet, known_drugs: Iterable[str], known_lines: Known | None) -> Wide:
@@ -47,8 +57,12 @@ def read_wide(inputs: Inputs, sheet: Sheet, known_drugs: Iterable[str], known_li
         _refuse_if_long(sheet, matrix.index)
     sheet.note_unused()
     limits.check(matrix.size, limits.RESPONSES, sheet.name, "pairs of drug and line")
-    header = _measure_header(sheet, matrix.columns)
-    matrix.columns = pd.Index([_MEASURE_AFTER.sub("", name) for name in matrix.columns], dtype=str)
+    named_rows = [name for name in matrix.index[matrix.notna().any(axis=1)] if _MEASURE_AFTER.search(name)]
+    labels = [*filter(_MEASURE_AFTER.search, matrix.columns), *named_rows]
+    header = _measure_header(sheet, [*matrix.columns, *named_rows], labels)
+    matrix.index, matrix.columns = (
+        pd.Index([_MEASURE_AFTER.sub("", name) for name in axis], dtype=str) for axis in matrix.axes
+    )
 
     known = {DRUG: rosters.as_table(rosters.plain(known_drugs))}
     known[LINE] = known_lines() if known_lines else rosters.as_table({})
@@ -72,12 +86,31 @@ def read_wide(inputs: Inputs, sheet: Sheet, known_drugs: Iterable[str], known_li
         # Rows of one name that fill in each other's gaps are not averaged.
         overlaps = matrix.notna().groupby(rows["id"].to_numpy()).sum().max(axis=1) > 1
         repeats.check_repeats(sheet, rows[rows["id"].map(overlaps)], [*conditions, *text])
-    return Wide(matrix if drugs_in_rows else matrix.T, notes, drugs_in_rows, header)
+        if overlaps.any():
+            repeats.check_blocks(sheet, sheet.table.block_titles, inputs.options.replicates)
+    if len(set(sheet.headings().values())) < len(sheet.headings()):
+        repeats.check_blocks(sheet, _titles_side_by_side(sheet), inputs.options.replicates)
+    return Wide(matrix if drugs_in_rows else matrix.T, notes, drugs_in_rows, header, labels)
+
+
+def _titles_side_by_side(sheet: Sheet) -> list[str]:
+    """The titles that differ over columns of one name."""
+    found: dict[tuple[int, str], set[str]] = defaultdict(set)
+    for number, row in enumerate(sheet.table.above):
+        title = ""
+        for position, name in sheet.headings().items():
+            # A title stands over the first column of its block.
+            title = "".join(row[position : position + 1]).strip() or title
+            found[number, name].add(title)
+    return sorted({title for titles in found.values() if len(titles) > 1 for title in titles if title})
 
 
 def _refuse_if_long(sheet: Sheet, names: Collection[str] = ()) -> None:
     """A table with few columns of numbers, and names that repeat, is a long one whose headers are unknown."""
     headings = [name for name in sheet.headings().values() if not repeats.is_bookkeeping(name)]
+    # "Mean IC50" beside several drugs sums them up.
+    if sum(not _NO_RESPONSE.fullmatch(key(name)) for name in headings) > 1:
+        headings = [name for name in headings if not _NO_RESPONSE.fullmatch(key(name))]
     few = (len(headings) == 1 and sheet.unused_text()) or (
         0 < len(headings) < 8 and 0 < 2 * len(set(names)) <= len(names)
     )
@@ -107,21 +140,25 @@ def _set_aside_other_columns(sheet: Sheet) -> list[int]:
     statistics = [
         position
         for position, name in headings.items()
-        if _SUMMARY.fullmatch(key(name)) or ((spread := _SPREAD.fullmatch(name)) and spread[1] in present)
+        if _NO_RESPONSE.fullmatch(key(name)) or ((spread := _SPREAD.fullmatch(name)) and spread[1] in present)
     ]
+    # With no mean to go with, and several columns beside it, SEM is the leukaemia line.
+    if [headings[position] for position in statistics] == ["SEM"] and len(headings) > 2:
+        statistics = []
     sheet.set_aside([*conditions, *statistics], "neither drugs nor lines")
     return conditions
 
 
-def _measure_header(sheet: Sheet, headings: pd.Index) -> str:
+def _measure_header(sheet: Sheet, headings: list[str], labels: list[str]) -> str:
     """The corner cell, or a heading, if it tells the measure."""
     corner = sheet.header[sheet.roles["name"]]
     telling = {said: text for text in [*headings, corner] if (said := measures.stated(text))}
     if len(telling) > 1:
         telling.pop(measures.Measure(), None)
-    if len(telling) > 1:
+    units = {unit: text for text in [*labels, corner] if (unit := measures.unit_of_values(text))}
+    if mixed := next((texts for texts in (telling, units) if len(texts) > 1), None):
         raise UserError(
-            f"{sheet.name} has columns in different measures or units: {some(telling.values())}. Give them one, or "
+            f"{sheet.name} has values in different measures or units: {some(mixed.values())}. Give them one, or "
             "use the columns drug, line, value and unit."
         )
     return next(iter(telling.values()), "")
