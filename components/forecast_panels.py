@@ -12,6 +12,7 @@ from macau_explorer.components.figures.intervals import intervals
 from macau_explorer.components.order_sheet import order_sheet
 from macau_explorer.components.page import Block, Panel, RowLink
 from macau_explorer.components.views import FitView
+from macau_explorer.engine.data.combination_screens import naming_note
 from macau_explorer.engine.data.dataset import PAN_CANCER, tissue_label
 from macau_explorer.engine.synergy.predicted.forecast import Forecast
 from macau_explorer.engine.synergy.predicted.held_out import DELTA_PA, METHODS, MODEL, NEW_PAIRS
@@ -41,7 +42,9 @@ def pair_blocks(
         Panel(
             key="pairs",
             title=f"Pairs by predicted synergy: {view.cohort_label()}",
-            note=sentences(note, "Click a pair for the lines to test it in."),
+            note=sentences(
+                note, naming_note(forecast.task.combinations()), "Click a pair for the lines to test it in."
+            ),
             table=shown,
             rows=len(ranking),
             numbers=lambda: _pair_table(forecast, ranking),
@@ -106,6 +109,7 @@ def line_blocks(view: FitView, forecast: Forecast, choice: LineChoice, pair: str
             columns,
             note=sentences(
                 f"Test {pair} in these, from both ends of the ranking by {NAMES[choice.method]}.",
+                naming_note(forecast.task.combinations()),
                 "" if found.is_good else f"Its verdict: {found.headline.lower()}",
             ),
             ends=("More synergy", "Less synergy"),
@@ -160,10 +164,10 @@ def _skill_panel(
 
 def _pair_table(forecast: Forecast, ranking: pd.DataFrame) -> pd.DataFrame:
     drugs = pd.concat([ranking["drug_a"], ranking["drug_b"]]).unique()
-    hit = forecast.task.combinations().targets.reindex(drugs, fill_value=0)
+    hit = forecast.task.measured().all_targets.loc[drugs]
     names = hit.columns.to_numpy(object)
     targets = {
-        drug: few(list(names[row != 0]), 2) or "?" for drug, row in zip(drugs, hit.to_numpy(), strict=True)
+        drug: few(list(names[row]), 2) or "?" for drug, row in zip(drugs, hit.to_numpy(bool), strict=True)
     }
     return pd.DataFrame(
         {

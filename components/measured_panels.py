@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from macau_explorer.components import claims
-from macau_explorer.components.combination_links import predicted_link
+from macau_explorer.components.combination_links import predicted_link, untested_link
 from macau_explorer.components.elements import (
     actions,
     button_link,
@@ -23,6 +23,7 @@ from macau_explorer.components.jobs import job_box
 from macau_explorer.components.links import link, links_from
 from macau_explorer.components.page import Block, Panel
 from macau_explorer.components.views import FitView
+from macau_explorer.engine.data.combination_screens import naming_note
 from macau_explorer.engine.data.dataset import PATHWAYS, tissue_label
 from macau_explorer.engine.evidence.cells import FOUND_BELOW
 from macau_explorer.engine.jobs.store import Pending
@@ -40,7 +41,7 @@ def ranking_panel(view: FitView, selection: Selection, subject: str) -> Panel:
     screen, table = selection.measured.screen, _pair_rows(selection, selection.pair_table(ROWS_SHOWN))
     names = dict(zip(table["Pair"], table.index, strict=True))
     to_pair = links_from("combinations", view, pair=None, feature=None)
-    clear = (selection.pairs["low"] > 0).sum()
+    clear, untested = (selection.pairs["low"] > 0).sum(), untested_link(view, selection)
     return Panel(
         key="pairs",
         title=f"Measured pairs{subject}: {view.cohort_label()}, {screen.title}",
@@ -53,6 +54,7 @@ def ranking_panel(view: FitView, selection: Selection, subject: str) -> Panel:
             "In another screen, the percentile 100 is the most synergistic pair."
             if _ELSEWHERE in table
             else "",
+            naming_note(screen),
             "Click a pair for its lines.",
         ),
         table=table,
@@ -61,6 +63,9 @@ def ranking_panel(view: FitView, selection: Selection, subject: str) -> Panel:
         numbers=lambda: _pair_numbers(selection),
         links={"Pair": lambda row: to_pair(pair=names[row["Pair"]])},
         reveals="panel-lines",
+        footer=actions(button_link("Predict the pairs that were not measured", untested))
+        if untested
+        else None,
     )
 
 

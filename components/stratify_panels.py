@@ -171,7 +171,7 @@ def order_panel(
         note="The lines at both ends of Delta PA."
         if supported
         else "These lines would put the formula to the test. No measurement says that it is right about them.",
-        ends=("Synergistic", "Less so"),
+        ends=("More synergy", "Less synergy"),
         measured=observed if supported else None,
         mutations=formula.terms,
         lines=lines,

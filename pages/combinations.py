@@ -6,6 +6,7 @@ from typing import Any, Self
 from dash.development.base_component import Component
 
 from macau_explorer.components import choices, controls, fit_controls, measured_panels
+from macau_explorer.components.combination_links import untested_link
 from macau_explorer.components.elements import button_link, message
 from macau_explorer.components.links import link
 from macau_explorer.components.page import Block, Page
@@ -124,7 +125,7 @@ def _subject(view: CombinationsView) -> str:
 
 
 def _nothing_measured(view: CombinationsView, selection: Selection) -> Component:
-    """With a way to each near view that has pairs."""
+    """With a way to each near view that has pairs, and to each screen that can predict them."""
     anew = view.changed(screen=None, pair=None, feature=None)
     near = {
         f"See {each.measured.screen.title}": anew.changed(screen=name)
@@ -138,14 +139,17 @@ def _nothing_measured(view: CombinationsView, selection: Selection) -> Component
             here if len(here.selection().pairs) else widest.changed(drug=None, target=target)
         )
     near["Show all pairs"] = anew.changed(drug=None, target=None)
-    offers = [(label, other) for label, other in near.items() if len(other.selection().pairs)]
+    offers = {label: link(PAGE.path, other) for label, other in near.items() if len(other.selection().pairs)}
+    for each in view.selections().values():
+        if each.pairs.empty and (untested := untested_link(view, each)):
+            offers[f"Predict from {each.measured.screen.title}"] = untested
     who = f"{selection.measured.screen.title} has no" if view.screen else "No screen here has a"
     return message(
         "Not measured",
         f"{who} pair{_subject(view)} in {view.cohort_label()}.",
         *(
-            button_link(label, link(PAGE.path, other), primary=not place)
-            for place, (label, other) in enumerate(offers)
+            button_link(label, address, primary=not place)
+            for place, (label, address) in enumerate(offers.items())
         ),
     )
 

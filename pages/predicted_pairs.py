@@ -28,7 +28,10 @@ _DRUGS = ("drug_a", "drug_b")
 
 
 class PredictedPairsView(FitView):
-    """One drug narrows the ranking to its partners, and two are a pair whose lines are ranked."""
+    """One drug narrows the ranking to its partners, and two are a pair whose lines are ranked.
+
+    With a drug and a target, the drug's partner must hit the target.
+    """
 
     screen: str = ""
     drug_a: str = ""
@@ -161,8 +164,8 @@ def _check_choices(view: PredictedPairsView) -> None:
 
 
 def _hits(view: PredictedPairsView) -> pd.DataFrame:
-    """The tested drugs x their targets."""
-    hit = view.task().combinations().targets.reindex(view.task().scores().drugs, fill_value=0) != 0
+    """The tested drugs x their targets, which are named as on Measured pairs."""
+    hit = view.task().measured().all_targets.loc[view.task().scores().drugs]
     return hit.loc[:, hit.any()]
 
 
@@ -172,13 +175,11 @@ def _drugs(view: PredictedPairsView, *options: str) -> tuple[int, ...]:
 
 def _pairs(view: PredictedPairsView, forecast: Forecast) -> list[Block]:
     lines, drugs = cohort_lines(view, view.screen), _drugs(view, *_DRUGS)
-    hitting = forecast.scores.drugs
-    if view.target:
-        hitting = hitting[_hits(view)[view.target]]
-        drugs = drugs or tuple(forecast.scores.drugs.get_indexer(hitting).tolist())
-    ranking = forecast.ranking(lines, drugs)
-    if view.target:
-        ranking = ranking[ranking["drug_a"].isin(hitting) | ranking["drug_b"].isin(hitting)]
+    hitting = tuple(np.flatnonzero(_hits(view)[view.target]).tolist()) if view.target else ()
+    ranking = forecast.ranking(lines, drugs or hitting)
+    if drugs and hitting:
+        partners = forecast.scores.drugs[[drug for drug in hitting if drug not in drugs]]
+        ranking = ranking[ranking["drug_a"].isin(partners) | ranking["drug_b"].isin(partners)]
     if view.untested:
         ranking = ranking[ranking["lines_measured"] == 0]
     if ranking.empty:
@@ -197,8 +198,10 @@ def _pairs(view: PredictedPairsView, forecast: Forecast) -> list[Block]:
 
     about = sentences(
         f"Each pair’s mean over the screen’s {counted(len(lines), 'line')} here, with a 95% interval.",
-        f"{np.count_nonzero(ranking['lines_measured']):,} of {counted(len(ranking), 'pair')} were measured here.",
-        forecast.left_out(drugs),
+        "Pairs that were measured in any of them are left out."
+        if view.untested
+        else f"{np.count_nonzero(ranking['lines_measured']):,} of {counted(len(ranking), 'pair')} were measured here.",
+        forecast.left_out(drugs or hitting),
     )
     return pair_blocks(view, forecast, ranking, about, to_lines)
 

@@ -41,6 +41,13 @@ class PublicCombinations:
     convert: Callable[[pd.DataFrame], CombinationScreen]
 
 
+def naming_note(screen: CombinationScreen) -> str:
+    """A sentence, if nobody could order the screen's drugs by their names."""
+    if screen.name != ASTRAZENECA:
+        return ""
+    return "Most of this screen’s drugs go by codes for their targets, so choose your own compounds against those."
+
+
 def _astrazeneca(gdsc_lines: pd.DataFrame) -> CombinationScreen:
     matrix = downloads.ASTRAZENECA_SYNERGY.read_csv()
     ids, lines = _as_gdsc_lines(matrix.columns, gdsc_lines)

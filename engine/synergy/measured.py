@@ -11,6 +11,7 @@ import pandas as pd
 from macau_explorer.engine import library
 from macau_explorer.engine.data.dataset import PAN_CANCER, CombinationScreen, Dataset
 from macau_explorer.engine.data.names import match_drugs, match_lines, match_targets, without_salt
+from macau_explorer.engine.data.subtypes import is_cosmic_id
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.evidence.cells import cohort_of
 from macau_explorer.engine.fitting.cohort import mutation_status
@@ -24,7 +25,7 @@ class Measured:
     targets      drugs x the data set's supported targets that the screen has, as booleans
     all_targets  likewise for all of the screen's, under the data set's names where it knows them
     compounds    by drug, as in `compounds_of`
-    lines        name and tissue; a line that the data set has goes by its id there
+    lines        name and tissue; a line that the data set has goes by its id and name there
     pathways     the screen's own scores, if it has them
     """
 
@@ -159,6 +160,12 @@ def _aligned(dataset: Dataset, drug_features: str, screen: CombinationScreen) ->
     lines = screen.lines.rename(index=ids).groupby(level=0).first()
     known_tissue = dataset.lines.tissue.reindex(lines.index).fillna("")
     lines["tissue"] = known_tissue.where(known_tissue != "", lines.tissue)
+    # The public lists give a few lines their id for a name.
+    known_names = dataset.lines["name"].reindex(lines.index).fillna("")
+    lines["name"] = [
+        known if known and not is_cosmic_id(known) else own
+        for known, own in zip(known_names, lines["name"], strict=True)
+    ]
 
     first, second = screen.scores["drug_a"], screen.scores["drug_b"]
     drugs = pd.DataFrame(

@@ -6,6 +6,7 @@ import pandas as pd
 
 from macau_explorer.api.arguments import Names, Screen, name_of, names, with_shared_options
 from macau_explorer.api.work import ProgressOption, working
+from macau_explorer.engine.data.combination_screens import naming_note
 from macau_explorer.engine.errors import UserError
 from macau_explorer.engine.fitting.cohort import select_lines
 from macau_explorer.engine.synergy.selection import MeasuredSpec, Selection
@@ -51,6 +52,8 @@ def combinations(
                 + (f"These screens have: {', '.join(others)}." if others else "Nor has any other screen.")
             )
         work.note(f"The scores are {chosen.title}'s, as {chosen.measure}. Higher is more synergistic.")
+        if naming := naming_note(chosen):
+            work.note(naming)
         if chosen.simulated:
             work.note("These data are simulated.")
         found = work.read(_TABLES[table], selection).reset_index(drop=True)

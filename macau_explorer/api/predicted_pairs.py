@@ -5,6 +5,7 @@ import pandas as pd
 
 from macau_explorer.api.arguments import EACH_TISSUE, Names, Screen, name_of, names, with_shared_options
 from macau_explorer.api.work import ProgressOption, working
+from macau_explorer.engine.data.combination_screens import naming_note
 from macau_explorer.engine.data.dataset import PAN_CANCER
 from macau_explorer.engine.errors import Option, OptionError
 from macau_explorer.engine.fitting.spec import FitSpec
@@ -64,6 +65,8 @@ def combine(
         else:
             table = forecast.table(crossed(chosen, everything), lines)
             table["line_name"] = table["line"].map(task.measured().lines["name"])
+        if naming := naming_note(task.combinations()):
+            work.note(naming)
         if simulated := task.combinations().simulated:
             work.note("These data are simulated.")
         return work.annotated(table, simulated=simulated, measure=task.combinations().measure)

@@ -1,3 +1,6 @@
+import shutil
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -6,6 +9,14 @@ from tests.engine.synergy.screens import planted, screen_of, shelved
 from tests.pages.reading import check_panels, csv, panels, said
 
 PAGE = "predicted-pairs?dataset=demo&screen=planted"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _cleared_away(shared_home):
+    """The other pages' tests share this home, and must not find these screens in it."""
+    yield
+    for name in ("planted", "few", "respelt", "gappy", "bare"):
+        shutil.rmtree(shared_home / "combinations" / name, ignore_errors=True)
 
 
 @pytest.fixture
@@ -26,6 +37,7 @@ def test_the_ranking_says_what_was_measured_and_how_far_to_believe_it(screen):
         in_skin.to_dict(), rel=1e-4
     )
     untested = panels(f"{PAGE}&untested=true&target=AKT1")["pairs"].table
+    assert "were measured here" not in said(f"{PAGE}&untested=true")
     assert set(untested["Status"]) == {"Untested"}
     assert untested["Targets"].str.contains("AKT1").all()
 
@@ -68,3 +80,41 @@ def test_delta_pa_ranks_the_lines_where_it_validates_best(demo):
 )
 def test_a_choice_that_the_screen_lacks_is_reset(screen, options, words):
     assert words in said(f"{PAGE}&{options}")
+
+
+def test_with_a_drug_and_a_target_it_is_the_partner_that_hits_the_target(screen):
+    drug, *others = screen.targets.index[screen.targets["AKT1"] != 0]
+    table = panels(f"{PAGE}&drug_a={drug}&target=AKT1")["pairs"].table
+    assert sorted({*table["Drug A"], *table["Drug B"]} - {drug}) == others
+
+
+def test_measured_pairs_lead_to_the_untested_ones_under_the_same_names(screen):
+    shelved(replace(screen, targets=screen.targets.rename(columns=str.lower)), "respelt")
+    drug = screen.scores.drug_a.iloc[-1]
+    measured = panels(f"combinations?screen=respelt&tissue=skin&drug={drug}&target=AKT1")["pairs"]
+    (button,) = measured.footer.children
+    predicted = panels(button.href.replace("&chains=16&sweeps=100", ""))["pairs"].table
+    assert set(predicted["Lines measured"]) == {0}
+    assert predicted["Targets"].str.contains("AKT1").all()
+    assert len(measured.table) + len(predicted) == screen.targets["AKT1"].drop(drug).sum()
+
+
+def test_a_pair_that_no_screen_measured_leads_to_its_prediction(screen):
+    hitting, scores = screen.targets.index[screen.targets["AKT1"] != 0], screen.scores
+    drug = next(drug for drug in screen.targets.index if drug not in hitting)
+    gone = scores[["drug_a", "drug_b"]].isin([drug, *hitting]).all(axis=1)
+    shelved(replace(screen, scores=scores[~gone], title="Gappy"), "gappy")
+    assert "Predict from Gappy" in said(f"combinations?screen=gappy&drug={drug}&target=AKT1")
+    assert "Predict from" not in said(f"combinations?screen=gappy&drug={drug}&target=NOPE")
+
+
+def test_both_order_sheets_promise_only_more_or_less_synergy(screen):
+    first, second = screen.targets.index[[0, -1]]
+    by_model = panels(f"{PAGE}&drug_a={first}&drug_b={second}")["order"].table
+    by_formula = panels("stratify?tissue=skin&targets=AKT1&targets=PARP1&mechanism=1")["order"].table
+    assert set(by_formula["Expected"]) == set(by_model["Expected"]) == {"More synergy", "Less synergy"}
+
+
+def test_a_screen_without_targets_is_ranked(screen):
+    shelved(replace(screen, targets=screen.targets.iloc[:, :0]), "bare")
+    assert set(panels("predicted-pairs?dataset=demo&screen=bare")["pairs"].table["Targets"]) == {"? + ?"}

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import macau_explorer as mx
 from macau_explorer.engine import library
 from macau_explorer.engine.data import downloads
 from macau_explorer.engine.data.combination_targets import _TARGETS
@@ -49,3 +50,11 @@ def test_a_lab_keeps_what_it_stored_as_oneil(gdsc):
     assert library.screens_beside(gdsc)["oneil"] == "Ours"
     library.delete("oneil")
     assert library.screen_beside("oneil", gdsc).title == "O’Neil"
+
+
+def test_astrazenecas_drugs_are_said_to_be_codes(gdsc):
+    notes = {
+        screen: " ".join(mx.combinations("gdsc", screen=screen, progress=False).attrs["notes"])
+        for screen in ("astrazeneca", "colon-braf-ir")
+    }
+    assert [screen for screen, text in notes.items() if "codes for their targets" in text] == ["astrazeneca"]

@@ -203,3 +203,10 @@ def test_a_screens_drugs_stand_in_for_a_pair():
     first, second = stand_in(spec, [["AKT1"], ["MTOR"]]).drugs
     assert set(spec.data().targets.loc[[first, second]].idxmax(axis=1)) == {"AKT1", "MTOR"}
     assert stand_in(spec, [["AKT1"], ["SRC"]]) is None
+
+
+def test_lines_are_spelt_as_on_the_data_sets_other_pages(lab, demo):
+    lines = library.COMBINATIONS.load("demo-combinations").lines
+    lab("respelt", lines=lines.assign(name=lines["name"].str.lower()))
+    table = mx.combinations("lab", "skin", screen="respelt", table="lines", **QUIET)
+    assert table["name"].tolist() == demo.dataset.lines["name"][table["line"]].tolist()
