@@ -31,6 +31,8 @@ _AMOUNT = re.compile(r"(?<![a-z\d])\d[\d.,]* ?[a-z/]+")
 _LONE_M = re.compile(r"(?<![a-z(\[])m(?![a-z])")
 _PREFIXES = {"pico": "p", "nano": "n", "micro": "µ", "u": "µ", "milli": "m"}
 _HALFWAY = re.compile(r"(?P<p>(?<![a-z])p)?(?:ic|ec|gi|gr|lc|ld|cc|ed)[ _]?50(?!\d)")
+_OTHER_LEVEL = re.compile(r"(?<![a-z])(?:ic|ec|gi|lc|ld|ed)[ _]?(?!50)[1-9][05](?!\d)")
+_KILLING = re.compile(r"inhibition|killing|death")
 _LOG = re.compile(
     # R reads a leading minus as "X.".
     r"(?P<minus>^\W*-\W*|^x\.|(?<![a-z\d])-\(?|(?:neg(?:ative)?|minus)[ _.]*)?(?:(?<![a-z])|(?<=neg)|(?<=minus))"
@@ -122,6 +124,14 @@ def stated(header: str) -> Measure | None:
         return None if inverted else Measure(unit=unit)
     base = "ln" if log["natural"] else f"log{log['base'] or ''}"
     return Measure(unit=unit, log=base, negated=bool(log["minus"]) != inverted)
+
+
+def ruled_out(header: str) -> list[str]:
+    """The measures that a header contradicts although it names none of them, as "% inhibition" does AUC."""
+    text = _plain(header)
+    if _OTHER_LEVEL.search(text):
+        return list(MEASURES)
+    return [name for name in MEASURES if name != "aac"] if _KILLING.search(text) else []
 
 
 def _stated_area(text: str) -> Measure | None:

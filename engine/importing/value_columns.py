@@ -51,11 +51,13 @@ def settle(sheet: Sheet, options: Options, header: str) -> Measure:
     if said == Measure(log="ln"):
         # GDSC's LN_IC50 has made this the custom.
         said = MEASURES["ln_ic50_um"]
+    label, disputed = "something else", measures.ruled_out(header)
     if said:
-        disputed = [name for name, known in MEASURES.items() if not said.admits(known)]
-        _dispute(sheet, f"the file says {said.label}", disputed)
-    if chosen and said and not said.admits(chosen):
-        trouble = f"“{header}” in {sheet.name} says {said.label}, not {chosen.label}"
+        label, disputed = said.label, [name for name, known in MEASURES.items() if not said.admits(known)]
+    if disputed:
+        _dispute(sheet, f"the file says {label}", disputed)
+    if chosen and options.measure in disputed:
+        trouble = f"“{header}” in {sheet.name} says {label}, not {chosen.label}"
         # To name both the column and the measure is to say that the header is wrong.
         _overrule_or_ask(
             sheet, trouble, options.overrule or "value" in options.columns.get(sheet.reading.role, {})

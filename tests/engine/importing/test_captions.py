@@ -150,3 +150,11 @@ def test_a_code_is_offered_with_its_generic_name(lab):
     listed = LISTS.replace({"drug": {"SIM-0001": "PLX-4032"}})
     offered = lab.screen({"targets": listed}).report.offers.matching["drug"].known
     assert "vemurafenib" in offered["PLX-4032"].casefold()
+
+
+@pytest.mark.parametrize(("header", "measure"), [("% inhibition", "auc"), ("IC90 (uM)", "ic50_um")])
+def test_a_header_of_another_quantity_disputes_the_measure(lab, header, measure):
+    files = headed(header, np.exp(LONG.value))
+    with pytest.raises(UserError, match="says something else"):
+        lab.screen(files, measure=measure)
+    assert lab.screen(files, measure=measure, overrule=True).data.response.shape == WIDE.shape
