@@ -60,6 +60,8 @@ def grid(key: str, panel: Panel, table: pd.DataFrame) -> Component:
             "enableCellTextSelection": True,
             "ensureDomOrder": True,
             "animateRows": False,
+            # Otherwise a grid below the window has no cells for a screen reader.
+            "suppressContentVisibilityAuto": True,
             "tooltipShowMode": "whenTruncated",
             "tooltipShowDelay": 300,
         },

@@ -2,15 +2,16 @@
 
 import copy
 import html
+import re
 from typing import Any
 
 from macau_explorer.components.figures import heatmap, scatter
 from macau_explorer.components.graph import FONT_SIZE, escape, shortened
 from macau_explorer.components.page import Figure
 
-_LETTER_PIXELS = 7
+_LETTER_PIXELS, _MARGINS = 7, 24
 # Of the width, row labels get at most these shares.
-_BESIDE_CELLS, _BESIDE_POINTS = 0.29, 0.5
+_BESIDE_CELLS, _BESIDE_POINTS = 0.29, 0.44
 _SHORTEST_LABEL = 12
 
 
@@ -27,6 +28,8 @@ def sized(figure: Figure, width: float, *, height: int | None = None, font: int 
         heatmap.fit_cells(made, room, labels)
     elif "xaxis2" in layout:
         scatter.fit_columns(made, room)
+    if not heatmap.is_heatmap(made):
+        _wrap_headings(layout, room - labels)
     if scale != 1:
         made = _with_fonts(made, scale)
         made["layout"]["margin"] = {side: round(size * scale) for side, size in layout["margin"].items()}
@@ -53,6 +56,23 @@ def _shorten_rows(layout: dict[str, Any], width: float) -> float:
             "ticktext": [escape(shortened(name, most)) for name in names],
         }
     return _LETTER_PIXELS * min(longest, most)
+
+
+def _wrap_headings(layout: dict[str, Any], width: float) -> None:
+    """The title of the horizontal axis and the captions, which a phone would cut off."""
+    letters = int((width - _MARGINS) / _LETTER_PIXELS)
+    for heading in filter(None, [layout.get("xaxis", {}).get("title"), *layout.get("annotations", ())]):
+        heading["text"] = "<br>".join(_wrapped(line, letters) for line in heading["text"].split("<br>"))
+
+
+def _wrapped(line: str, letters: int) -> str:
+    """Tags take no room, and stay whole. The two ends of an axis stay on one line."""
+    rows = [""]
+    for word in [line] if "←" in line else re.split(r" (?![^<]*>)", line):
+        if rows[-1] and len(re.sub(r"<[^>]*>", "", f"{rows[-1]} {word}")) > letters:
+            rows.append("")
+        rows[-1] = f"{rows[-1]} {word}".lstrip()
+    return "<br>".join(rows)
 
 
 def _with_fonts(part: Any, scale: float) -> Any:

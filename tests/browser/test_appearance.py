@@ -12,7 +12,7 @@ OPTIONS = {
     "stratify": "targets=AKT1&targets=EGFR&plus=KRAS_mut",
     "compare": "dataset=demo",
 }
-EMPTY_AT_FIRST = {"saved"}
+EMPTY_AT_FIRST = {"saved", "curves"}
 CUT_OFF = """() => [
     ...(document.documentElement.scrollWidth > innerWidth ? ['the page scrolls sideways'] : []),
     ...[...document.querySelectorAll('.js-plotly-plot')].flatMap(plot => {
