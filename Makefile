@@ -13,6 +13,8 @@ run: $(READY)
 
 # The browser tests often wait, so the others run beside them.
 test: $(READY)
+	@# Tests start hundreds of processes, which PYTHONDONTWRITEBYTECODE would have each compile the package.
+	$(BIN)/python -m compileall -q macau_explorer engine components pages
 	$(if $(ARGS),$(BIN)/pytest $(ARGS),$(MAKE) --jobs 2 --keep-going test-browser test-rest)
 
 test-browser: $(READY)

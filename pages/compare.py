@@ -55,7 +55,9 @@ class CompareView(FitView):
         ]
         if self.data().is_pool and not self.other_dataset:
             alike = [name for name in alike if not share_a_screen(self.data(), library.DATASETS.load(name))]
-        return self.changed(other_dataset=self.other_dataset or next(iter(alike), ""), merge=())
+        # A screen whose drugs share no target has no weights to compare.
+        fittable = (name for name in alike if library.DATASETS.load(name).supported_features().size)
+        return self.changed(other_dataset=self.other_dataset or next(fittable, ""), merge=())
 
     def sources(self) -> list[Source]:
         return [library.DATASETS.load(name) for name in (self.dataset, self.other_dataset) if name]

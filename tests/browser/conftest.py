@@ -10,13 +10,15 @@ from tests.browser.driver import Tab
 from tests.servers import running_server
 
 expect.set_options(timeout=60_000)
+# The shell draws no window, and so takes a third less time.
+_BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 _CONTEXT = {"viewport": {"width": 1366, "height": 900}, "permissions": ["clipboard-read", "clipboard-write"]}
 
 
 @pytest.fixture(scope="package")
 def browser(unavailable):
     with sync_playwright() as playwright:
-        found = (shutil.which(name) for name in ("chromium", "chromium-browser", "google-chrome"))
+        found = (shutil.which(name) for name in _BROWSERS)
         path = next(filter(None, found), playwright.chromium.executable_path)
         if not Path(path).exists():
             unavailable("needs Chromium: put one on PATH, or run `playwright install chromium`")
@@ -55,11 +57,26 @@ def open_tab(browser):
     assert [problem for tab in tabs for problem in tab.problems] == []
 
 
-@pytest.fixture
-def demo_tab(open_tab, offline_server):
-    return open_tab(offline_server.url)
+@pytest.fixture(scope="package")
+def kept_tabs():
+    """By server. A page loads in less than half the time in a tab that has compiled the scripts before."""
+    return {}
+
+
+def _lent(browser, kept_tabs, url):
+    if url not in kept_tabs:
+        kept_tabs[url] = Tab(browser.new_context(**_CONTEXT), url)
+    yield (tab := kept_tabs[url])
+    problems = list(tab.problems)
+    tab.reset(_CONTEXT["viewport"])
+    assert problems == []
 
 
 @pytest.fixture
-def gdsc_tab(open_tab, gdsc_server):
-    return open_tab(gdsc_server.url)
+def demo_tab(browser, kept_tabs, offline_server):
+    yield from _lent(browser, kept_tabs, offline_server.url)
+
+
+@pytest.fixture
+def gdsc_tab(browser, kept_tabs, gdsc_server):
+    yield from _lent(browser, kept_tabs, gdsc_server.url)

@@ -1,5 +1,6 @@
 """Using the app as a person does."""
 
+import functools
 import html
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
@@ -36,6 +37,31 @@ class Tab:
         asked = urlsplit(request.url)
         if asked.scheme not in ("data", "blob") and asked.netloc != urlsplit(self.url).netloc:
             self.problems.append(f"outside request: {request.url}")
+
+    @functools.cached_property
+    def beside(self):
+        """A second tab of the same browser."""
+        return Tab(self.page.context, self.url)
+
+    def park(self):
+        """Leave the app, for a page of the same site that runs nothing."""
+        self.page.goto(f"{self.url}assets/logo.svg")
+
+    def reset(self, viewport):
+        """As a new tab is, but for its caches."""
+        context = self.page.context
+        context.set_offline(False)
+        for routed in (self.page, context):
+            routed.unroute_all(behavior="ignoreErrors")
+        self.park()
+        self.page.evaluate("localStorage.clear(), sessionStorage.clear()")
+        self.page.set_viewport_size(viewport)
+        self.page.set_default_timeout(90_000)
+        context.clear_cookies()
+        session = context.new_cdp_session(self.page)
+        session.send("Page.resetNavigationHistory")
+        session.detach()
+        self.problems.clear()
 
     def forgive(self, text):
         """For the console's reports of a fault that the test has caused."""

@@ -6,8 +6,6 @@ import time
 import pandas as pd
 import pytest
 
-from tests.browser.driver import Tab
-
 _SHOWN = """() => {
     const all = (selector, within = document) => [...within.querySelectorAll(selector)];
     const texts = (selector, within) => all(selector, within).map(element => element.textContent);
@@ -42,7 +40,8 @@ _SECONDS_TO_PAINT = 10
 
 def check_against_link(tab):
     """The page equals a fresh load of its address, and each of its tables equals its CSV."""
-    fresh = Tab(tab.page.context, tab.url)
+    fresh = tab.beside
+    fresh.problems.clear()
     visited = None
     while True:
         # On a busy machine, the last choice can reach the address after the page has seemed settled.
@@ -56,10 +55,11 @@ def check_against_link(tab):
         if (clicked == loaded and painted) or time.monotonic() > deadline:
             break
         tab.page.wait_for_timeout(100)
-    fresh.page.close()
+    problems = list(fresh.problems)
+    fresh.park()
     for part in loaded:
         assert clicked[part] == loaded[part], f"The {part} of {tab.page.url}"
-    assert fresh.problems == []
+    assert problems == []
     for panel, table in clicked["tables"].items():
         _check_against_csv(tab, panel, table)
 

@@ -34,7 +34,7 @@ def test_every_page(open_tab, gdsc_server, width, scheme):
     for path in PAGES:
         page = tab.visit(f"{path}?{OPTIONS.get(path, '')}")
         expect(page.locator("#navigation [aria-current=page]")).to_have_count(1)
-        expect(page.locator(".message")).to_have_count(path in EMPTY_AT_FIRST)
+        expect(page.locator(".message")).to_have_count(int(path in EMPTY_AT_FIRST))
         # Plotly settles its margins after it first draws.
         page.wait_for_timeout(300)
         faults += [f"{path}: {label}" for label in page.evaluate(CUT_OFF)]

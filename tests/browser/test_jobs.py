@@ -54,7 +54,8 @@ def test_a_failed_job_says_why_and_is_retried_and_its_link_survives_a_restart(op
 def test_a_first_start_queues_the_findings_the_recommended_fit_and_every_tissue(open_tab, tmp_path):
     with running_server(tmp_path / "home", mirror=tmp_path, arguments=()) as server:
         page = open_tab(server.url).visit("jobs")
-        expect(page.locator(".badge.done")).to_have_count(8)
-        for title in ("Findings: Demo", "within subtypes"):
+        for title in ("Findings: Demo", "within subtypes", "Fit: Demo (simulated) · Skin", "· Pan-cancer"):
             expect(page.locator("#job-list")).to_contain_text(title)
+        expect(page.locator(".badge.done").nth(7)).to_be_visible()
+        expect(page.locator(".badge.failed")).to_have_count(0)
         page.close()

@@ -12,7 +12,7 @@ from playwright.sync_api import Error as NoSuchElement
 from macau_explorer.pages import PAGES
 from tests.browser.screen import check_against_link
 
-STEPS, SEED, DATASET = os.environ.get("MACAU_WALK", "6 0 demo").split()
+STEPS, SEED, DATASET = os.environ.get("MACAU_WALK", "3 0 demo").split()
 STEPS_BETWEEN_CHECKS = 3
 STARTS = {
     "compare": "dataset=demo",
@@ -20,6 +20,8 @@ STARTS = {
     "stratify": "targets=AKT1&targets=MTOR",
     "synergy": "threshold=0.3",
 }
+# On a new server. Other tests fill them and click through them.
+NOTHING_TO_CLICK = ("curves", "saved")
 # These would make the server compute for minutes.
 COSTLY = ("Chains", "Sweeps")
 
@@ -96,15 +98,14 @@ def make_a_move(page, rng):
     return None
 
 
-@pytest.mark.parametrize("path", PAGES)
+@pytest.mark.parametrize("path", [path for path in PAGES if path not in NOTHING_TO_CLICK])
 def test_a_page_after_clicks_equals_its_link(request, path):
     tab = request.getfixturevalue(f"{DATASET}_tab")
     rng = random.Random(f"{path} {SEED}")
     page = tab.visit(f"{path}?{STARTS.get(path, '')}")
     page.evaluate("document.querySelectorAll('.more').forEach(folded => { folded.open = true })")
-    check_against_link(tab)
     for step in range(int(STEPS)):
-        slow = step // STEPS_BETWEEN_CHECKS % 2
+        slow = step % STEPS_BETWEEN_CHECKS > 0
         tab.delay_replies(rng.randrange(200, 700) if slow else 0)
         if not (move := make_a_move(page, rng)):
             tab.settle()

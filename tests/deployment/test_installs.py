@@ -109,13 +109,20 @@ def git_url(folder):
     return f"macau-explorer @ git+{folder.as_uri()}"
 
 
-@pytest.mark.parametrize("source", [wheel, source_archive, git_url])
-def test_an_install_serves_every_page_and_fits_a_tissue(source, venv, home, tmp_path):
+def installed(source, venv, folder):
+    """The path and the hash of each file that it puts beside the package's metadata."""
     install = ["pip", "install", "--quiet", "--python", venv, "--reinstall-package", "macau-explorer"]
-    run(TOOLS / "uv", *install, source(tmp_path / "source"))
+    run(TOOLS / "uv", *install, source(folder))
     [record] = venv.glob("lib/*/site-packages/macau_explorer-*.dist-info/RECORD")
-    installed = {line.split("/")[0] for line in record.read_text().splitlines()}
-    assert installed == {"macau_explorer", record.parent.name, ".."}
+    return {line for line in record.read_text().splitlines() if not line.startswith(record.parent.name)}
+
+
+def test_every_kind_of_install_is_the_same_and_serves_every_page(venv, home, tmp_path):
+    files, *others = (
+        installed(source, venv, tmp_path / source.__name__) for source in (git_url, source_archive, wheel)
+    )
+    assert others == [files, files]
+    assert {line.split("/")[0] for line in files} == {"macau_explorer", ".."}
     share_kernels(venv, home)
     check_it_leaves_a_folders_own_modules_alone(venv / "bin/python", tmp_path / "project")
     port, environment = free_port(), outside_the_checkout() | {"MACAU_PASSWORD": "secret"}
@@ -174,7 +181,7 @@ def test_the_images_commands_work_unprivileged_read_only_and_offline(mirror, tmp
         visitor = Visitor(server.url, re.search(r"password: (\S+)", server.log.read_text())[1])
         check_it_serves(visitor, "heatmap?dataset=gdsc&tissue=liver&sweeps=100")
         assert "Findings: Atlas" in visitor.draw("jobs")
-        wait_until(lambda: "Fit: GDSC · Pan-cancer" in visitor.draw("jobs"), 120)
+        wait_until(lambda: "Fit: Atlas" in visitor.draw("jobs"), 120)
         larger_than_tmp = bytes(3 * 2**20)
         assert visitor.session.put(f"{server.url}uploads/{'0' * 24}/response", data=larger_than_tmp).ok
         family = server.descendants()

@@ -38,7 +38,7 @@ def test_differences_lead_and_are_exported_before_any_fit(model, home):
 
 def test_a_panel_that_needs_the_fits_waits_for_them():
     assert mx.figure("tissues", **QUICK).data[0].type == "heatmap"
-    assert len(mx.numbers("compare", "tissues", **QUICK)) == 6
+    assert len(mx.numbers("compare", "tissues", other_dataset="demo2", **QUICK)) == 6
 
 
 def test_without_a_difference_the_nearest_are_called_unproven():
@@ -65,7 +65,9 @@ def test_antagonism_needs_a_difference_in_the_direction_of_the_weight():
 
 
 def test_a_released_comparison_opens_with_the_numbers_of_findings():
-    address = "compare?dataset=demo&tissue=skin&effect=total&permutations=200&null=published&cutoff=0.05"
+    address = (
+        "compare?other_dataset=demo2&tissue=skin&effect=total&permutations=200&null=published&cutoff=0.05"
+    )
     page, view = resolve(f"{address}&chains=16&sweeps=50")
     computed(page.awaited, view)
     shown = export(f"{address}&chains=16&sweeps=50", "replication").table.set_index(["Target", "Pathway"])

@@ -64,7 +64,7 @@ def test_predictions_come_in_each_drugs_own_unit():
 def test_a_scatterplot_names_its_screen_and_unit():
     drug = IS_SECOND.idxmax()
     panel = panels(f"scatter?dataset={pooled()}&drug={drug}")["points"]
-    assert panel.figure["layout"]["yaxis"]["title"]["text"] == "AUC"
+    assert panel.figure["layout"]["yaxis"]["title"]["text"].startswith("AUC<br>")
     assert "(Second)" in panel.figure["layout"]["annotations"][0]["text"]
     points = panel.numbers()
     measured = WHOLE.response.loc[drug, WHOLE.lines.tissue == "skin"].dropna() * 40 + 500
