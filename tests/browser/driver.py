@@ -48,7 +48,7 @@ class Tab:
         self.page.goto(f"{self.url}assets/logo.svg")
 
     def reset(self, viewport):
-        """As a new tab is, but for its caches."""
+        """As a new tab is, but for its caches and its history."""
         context = self.page.context
         context.set_offline(False)
         for routed in (self.page, context):
@@ -58,9 +58,6 @@ class Tab:
         self.page.set_viewport_size(viewport)
         self.page.set_default_timeout(90_000)
         context.clear_cookies()
-        session = context.new_cdp_session(self.page)
-        session.send("Page.resetNavigationHistory")
-        session.detach()
         self.problems.clear()
 
     def forgive(self, text):

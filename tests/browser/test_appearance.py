@@ -1,5 +1,7 @@
 """Every page, on real data: accessible, within its window, and with no label cut off."""
 
+import functools
+
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
@@ -11,6 +13,7 @@ OPTIONS = {
     "scatter": "target=BRAF&colour=BRAF_mut&tissue=skin",
     "stratify": "targets=AKT1&targets=EGFR&plus=KRAS_mut",
     "compare": "dataset=demo",
+    "predicted-pairs": "dataset=demo",
 }
 EMPTY_AT_FIRST = {"saved", "curves"}
 CUT_OFF = """() => [
@@ -31,8 +34,13 @@ CUT_OFF = """() => [
 @pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (390, "dark")])
 def test_every_page(open_tab, gdsc_server, width, scheme):
     tab, faults = open_tab(gdsc_server.url, viewport={"width": width, "height": 900}, color_scheme=scheme), []
+    page = tab.visit("jobs")
     for path in PAGES:
-        page = tab.visit(f"{path}?{OPTIONS.get(path, '')}")
+        tab.changing(
+            functools.partial(
+                page.evaluate, "address => macau.go(address)", f"{path}?{OPTIONS.get(path, '')}"
+            )
+        )
         expect(page.locator("#navigation [aria-current=page]")).to_have_count(1)
         expect(page.locator(".message")).to_have_count(int(path in EMPTY_AT_FIRST))
         # Plotly settles its margins after it first draws.

@@ -159,7 +159,7 @@ def test_an_export_names_its_view_in_full_however_long(gdsc_tab):
 
 def test_names_stay_text(demo_tab, offline_server, monkeypatch):
     monkeypatch.setenv("MACAU_HOME", str(offline_server.home))
-    dataset, markup = simulate(tissues={"skin": 20}).dataset, '<a href="http://127.0.0.1:9/">x</a>'
+    dataset, markup = simulate(tissues={"skin": 20}).dataset, '<a href="http:9">x</a>'
     targets = dataset.targets.rename(columns={"MDM2": markup, "BRAF": "=1+1", "MEK1": "1-Mar"})
     name = stored(
         dataset, "awkward", drug_features={"targets": targets}, lines=dataset.lines.assign(name=markup)

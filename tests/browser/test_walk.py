@@ -1,6 +1,6 @@
 """A seeded random walk over each page's controls, rows and figures, checked against fresh loads.
 
-MACAU_WALK="30 1 gdsc" takes 30 steps with seed 1 on GDSC.
+MACAU_WALK="30 1 gdsc" takes 30 steps with seed 1 on GDSC, on every page.
 """
 
 import os
@@ -20,8 +20,11 @@ STARTS = {
     "stratify": "targets=AKT1&targets=MTOR",
     "synergy": "threshold=0.3",
 }
-# On a new server. Other tests fill them and click through them.
-NOTHING_TO_CLICK = ("curves", "saved")
+# Unless MACAU_WALK is set. These have few controls, share them with another page, or have click tests of their own.
+SKIPPED = (
+    "findings", "search", "target", "feature", "lines", "literature", "predicted-pairs", "screen", "data", "curves",
+    "saved", "jobs",
+)  # fmt: skip
 # These would make the server compute for minutes.
 COSTLY = ("Chains", "Sweeps")
 
@@ -67,7 +70,8 @@ def click_a_figure(page, rng):
 
 
 def go_back(page, _rng):
-    if not page.evaluate("navigation.canGoBack"):
+    # A tab that an earlier test had would go back out of the app.
+    if not page.evaluate("navigation.entries()[navigation.currentEntry.index - 1]?.sameDocument"):
         raise IndexError
     page.evaluate("history.back()")
 
@@ -98,7 +102,9 @@ def make_a_move(page, rng):
     return None
 
 
-@pytest.mark.parametrize("path", [path for path in PAGES if path not in NOTHING_TO_CLICK])
+@pytest.mark.parametrize(
+    "path", [path for path in PAGES if "MACAU_WALK" in os.environ or path not in SKIPPED]
+)
 def test_a_page_after_clicks_equals_its_link(request, path):
     tab = request.getfixturevalue(f"{DATASET}_tab")
     rng = random.Random(f"{path} {SEED}")
