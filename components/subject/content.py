@@ -21,8 +21,9 @@ _OWN_TEST = (
 )
 _CONTRAST = (
     "A pathway and a mutation were then fitted together by weighted least squares within subtypes, and their "
-    "predictions scored by leaving out each line in turn. Lines to order were ranked by that prediction, preferring "
-    "those whose measured response lay in the matching third of the cohort."
+    "predictions scored by leaving out each line in turn. Lines to order were ranked as the order sheet's note "
+    "says: by that fit, by a kernel ridge on all features of the lines, or by the measured response. Those whose "
+    "measured response lay in the matching third of the cohort were preferred."
 )
 _PROFILES = (
     "Measured sensitivity is each drug's response in standard deviations over all lines, with its sign reversed, "
