@@ -2,6 +2,7 @@
 
 from typing import Any, Self
 
+import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
 from macau_explorer.engine import library
@@ -109,6 +110,10 @@ class WholeTissueView(FitView):
     def cohort(self, kind: str = PATHWAYS) -> FitSpec:
         """For the evidence test of this kind of features."""
         return FitSpec(dataset=self.dataset, tissue=self.tissue, line_features=kind)
+
+    def in_tissue(self, lines: pd.Index) -> pd.Index:
+        """Those of these line ids that the view is about."""
+        return lines if self.tissue == PAN_CANCER else lines[self.data().lines.tissue[lines] == self.tissue]
 
     def cohort_label(self) -> str:
         return "All tissues" if self.tissue == PAN_CANCER else super().cohort_label()

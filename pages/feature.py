@@ -138,7 +138,7 @@ def _tissues(view: FeatureView, values: pd.Series) -> Block:
 
 def _lines(view: FeatureView, values: pd.Series) -> Block:
     dataset = view.data()
-    own = values if view.tissue == PAN_CANCER else values[dataset.lines.tissue[values.index] == view.tissue]
+    own = values.loc[view.in_tissue(values.index)]
     if view.kind() == PATHWAYS:
         ranked = own.sort_values(ascending=False).to_frame(f"{view.feature} activity [SD]")
         return lines_table(dataset, "lines", f"{view.cohort_label()}: lines, from the most active", ranked)

@@ -19,11 +19,6 @@ from macau_explorer.engine.text import counted
 class LinesView(WholeTissueView):
     subtype: str = ""
 
-    def in_tissue(self) -> pd.Index:
-        dataset = self.data()
-        lines = dataset.measured_lines
-        return lines if self.tissue == PAN_CANCER else lines[dataset.lines.tissue[lines] == self.tissue]
-
     def about(self) -> About:
         return super().about() | {"Subtype": subtype_label(self.subtype)}
 
@@ -41,7 +36,7 @@ def _controls(view: LinesView) -> list[Component | None]:
     tissues = {PAN_CANCER: "All tissues"} | _options(
         dataset.lines.tissue[dataset.measured_lines], tissue_label
     )
-    subtypes = _options(dataset.subtypes[view.in_tissue()], subtype_label)
+    subtypes = _options(dataset.subtypes[view.in_tissue(dataset.measured_lines)], subtype_label)
     return [
         fit_controls.dataset_control(view, keeping=["subtype", "model", "within"]),
         controls.select(view, "tissue", "Tissue", tissues, resets=["subtype"], width=210),
@@ -52,7 +47,8 @@ def _controls(view: LinesView) -> list[Component | None]:
 
 
 def _content(view: LinesView) -> list[Block]:
-    dataset, lines = view.data(), view.in_tissue()
+    dataset = view.data()
+    lines = view.in_tissue(dataset.measured_lines)
     if lines.empty:
         raise choices.StaleChoice(f"No line of {view.cohort_label()} was screened.", {"tissue": PAN_CANCER})
     subtypes = set(dataset.subtypes[lines])

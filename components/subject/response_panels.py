@@ -18,7 +18,7 @@ from macau_explorer.components.subject.order_panel import WAYS, measured_columns
 from macau_explorer.components.subject.view import SubjectView
 from macau_explorer.engine.biomarkers import measured, profiles
 from macau_explorer.engine.biomarkers.question import Question
-from macau_explorer.engine.data.dataset import PAN_CANCER, tissue_label
+from macau_explorer.engine.data.dataset import tissue_label
 from macau_explorer.engine.evidence.subjects import Subject
 
 _UNIT = "Measured sensitivity [SD]"
@@ -28,7 +28,7 @@ _SCREEN_PAIRS, _ALIKE_SHOWN = 3, 15
 def by_tissue(view: SubjectView, question: Question) -> list[Block]:
     dataset, subject = view.data(), question.subject
     scaled = measured.scaled(dataset, subject)
-    own = scaled if view.tissue == PAN_CANCER else scaled[dataset.lines.tissue[scaled.index] == view.tissue]
+    own = scaled.loc[view.in_tissue(scaled.index)]
     return [
         tissues_panel(view, subject.kind, scaled, "Response", _UNIT, HIGH_IS_SENSITIVE),
         None if question.pathways.empty else _slopes(view, question),
